@@ -1,0 +1,1 @@
+"""Files to samples: folder layouts, manifests, decoding and the synthetic set."""

@@ -1,0 +1,1 @@
+"""Protocols, measures, and the evaluation of one cell."""

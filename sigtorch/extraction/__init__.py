@@ -1,0 +1,1 @@
+"""Samples to features: streaming, batching, caching and screening."""

@@ -1,0 +1,1 @@
+"""Grey scans to ink, normalised images and skeletons."""

@@ -1,0 +1,119 @@
+"""Find the signature in a scan: threshold, despeckle and crop."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from sigtorch.errors import UnusableImage
+from sigtorch.imaging.paper import even_paper
+from sigtorch.kernels.components import label_runs
+from sigtorch.kernels.jit import kernel
+from sigtorch.kernels.scan import dark_runs, histogram, paint_runs, piece_boxes
+
+INK = 128  # levels from here up are ink
+MIN_CONTRAST = 10  # grey levels between paper and the threshold
+MIN_EXTENT = 12  # pixels along the longest stroke
+MAX_INK_ASPECT = 40
+MAX_SIDE = 2048  # longer crops are reduced: no feature looks that closely
+
+Box = tuple[int, int, int, int]  # top, bottom, left, right
+
+
+@dataclass(frozen=True)
+class Ink:
+    """`pixels` is the uint8 crop: 0 is paper, `INK` the threshold, and 255 the scan's mean ink or darker.
+
+    So paper colour, ink colour and margins are gone from it. `paper` and `contrast` say what they were.
+    """
+
+    pixels: np.ndarray
+    paper: int
+    contrast: int
+
+
+def find_ink(grey: np.ndarray, *, despeckle: bool = True) -> Ink:
+    grey = np.ascontiguousarray(even_paper(grey)).view()
+    grey.flags.writeable = False  # Numba compiles once for each kind of array
+    ink, box = _lift(grey, histogram(grey, 0, grey.shape[0], 0, grey.shape[1]), despeckle)
+    # Margins may be another white than the paper under the signature, and only the latter counts.
+    counts = histogram(grey, *box)
+    if counts[ink.paper] < counts.sum() / 2 and ink.paper - ink.contrast / 2 < _quantile(counts, 0.5) != ink.paper:
+        ink, box = _lift(grey, counts, despeckle)
+    height, width = ink.pixels.shape
+    if max(height, width) > MAX_INK_ASPECT * min(height, width):
+        raise UnusableImage(f"no signature: the ink is a straight line of {width}x{height} pixels")
+    if max(height, width) > MAX_SIDE:
+        reduced = Image.fromarray(ink.pixels).reduce(-(-max(height, width) // MAX_SIDE))
+        return Ink(np.array(reduced), ink.paper, ink.contrast)
+    return ink
+
+
+def _lift(grey: np.ndarray, counts: np.ndarray, despeckle: bool) -> tuple[Ink, Box]:
+    paper, faint, firm = _levels(counts)
+    if firm < 0:
+        raise UnusableImage("all black" if paper < 32 else "blank")
+    runs = dark_runs(grey, paper - faint, paper - firm)
+    labels = label_runs(runs[0], runs[1], runs[2])
+    kept, box = _signature_pieces(piece_boxes(runs, labels), despeckle)
+    if box[1] == 0:
+        raise UnusableImage("all black" if paper < 32 else "blank: only noise or dust")
+    tones = ((paper - np.arange(256)) * INK // firm).clip(0, 255).astype(np.uint8)
+    return Ink(paint_runs(grey, runs, kept[labels], tones, box), paper, 2 * firm), box
+
+
+@kernel
+def _quantile(counts: np.ndarray, share: float) -> int:
+    return int(np.searchsorted(np.cumsum(counts), share * counts.sum()))
+
+
+@kernel
+def _levels(counts: np.ndarray) -> tuple[int, int, int]:
+    """The paper's level, and how much darker a pixel must be to join a stroke (faint) and to be ink (firm).
+
+    The criterion is Otsu's in the limit of endless margins, where the amount of paper cannot move it.
+    """
+    paper = _quantile(counts, 0.5)
+    noise = 2 * (_quantile(counts, 0.7) - paper)  # about one standard deviation, from the side that ink can't reach
+    noise = min(noise, 2 * (paper - _quantile(counts, 0.3)) + 2)
+    floor = max(MIN_CONTRAST, 4 * noise)
+    pixels, total, best, depth = 0, 0.0, 0.0, 0.0
+    for darkness in range(paper, floor - 1, -1):
+        pixels += counts[paper - darkness]
+        total += counts[paper - darkness] * darkness
+        if pixels and total * total / pixels > best:
+            best, depth = total * total / pixels, total / pixels
+    if not pixels:
+        return paper, -1, -1
+    firm = max(floor, round(depth / 2))
+    return paper, max(firm // 2, 3 * floor // 4), firm
+
+
+@kernel
+def _signature_pieces(pieces: np.ndarray, despeckle: bool) -> tuple[np.ndarray, Box]:
+    """Which components belong to the signature, and its box; an empty box if there is none.
+
+    The box starts at the major strokes and grows to nearby minor ones. Dots never widen it, and count only inside it.
+    """
+    labels = np.flatnonzero(pieces[4])
+    kept = np.zeros(pieces.shape[1], np.bool_)
+    if not len(labels):
+        return kept, (0, 0, 0, 0)
+    top, bottom, left, right, area = pieces[:, labels]
+    extent = np.maximum(bottom - top, right - left)
+    stroke = (extent >= MIN_EXTENT) & ((area < 0.6 * extent**2) | (extent >= 4 * MIN_EXTENT))
+    if not stroke.any() or area[stroke].max() < 0.005 * area.sum():
+        return kept, (0, 0, 0, 0)
+    total = area[stroke].sum()
+    chosen = stroke & (area >= min(0.04 * total, area[stroke].max())) if despeckle else area > 0
+    while True:
+        box = top[chosen].min(), bottom[chosen].max(), left[chosen].min(), right[chosen].max()
+        size = max(box[1] - box[0], box[3] - box[2])
+        gap = np.maximum(np.maximum(top - box[1], box[0] - bottom), np.maximum(left - box[3], box[2] - right))
+        minor = (area >= 0.004 * total) & (extent >= 0.03 * size) & (gap < 0.25 * size) & ~chosen
+        if not minor.any():
+            break
+        chosen = chosen | minor
+    inside = (top >= box[0]) & (bottom <= box[1]) & (left >= box[2]) & (right <= box[3])
+    kept[labels] = chosen | (inside & (area >= max(4, 0.002 * total)))
+    return kept, box

@@ -1,0 +1,1 @@
+"""Results to tables, figures, TensorBoard, score files and the HTML report."""
