@@ -1,0 +1,251 @@
+"""The kernels of `portable` in Numba, on rows packed 64 pixels to a word.
+
+Indices in inner loops are unsigned, which spares Numba its check for negative ones.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy import uint64 as u64
+from torch import Tensor
+
+from sigtorch.kernels import rules
+from sigtorch.kernels.geometry import ONE, cubic_taps
+from sigtorch.kernels.jit import count_bits, kernel, lowest_bit
+from sigtorch.kernels.rules import FRACTION_BITS, WEIGHT_BITS
+from sigtorch.kernels.scan import histogram
+from sigtorch.kernels.strip import Strip
+
+_deletable = kernel(rules.deletable)
+_inked = kernel(rules.inked)
+TILE = 4  # source pixels a side; only what lies near an inked tile is resampled
+
+
+def resize(images: Sequence[np.ndarray], target: Strip) -> Tensor:
+    levels = target.data.numpy()
+    spans = zip(images, target.tops, target.heights, strict=True)
+    return torch.from_numpy(np.stack([_resize(image, levels[top : top + height]) for image, top, height in spans]))
+
+
+def render(source: Strip, thresholds: Tensor, maps: np.ndarray, target: Strip) -> None:
+    spans = target.spans.numpy().reshape(*maps.shape[:2], 2)
+    _render(source.data.numpy(), source.spans.numpy(), thresholds.numpy(), maps, target.host_words(), spans)
+
+
+def thin(strip: Strip) -> None:
+    _thin(strip.host_words(), strip.tops, strip.heights)
+
+
+def columns(strip: Strip) -> tuple[Tensor, Tensor]:
+    projections, runs = _columns(strip.host_words(), strip.tops, strip.heights)
+    return torch.from_numpy(projections)[:, : strip.width], torch.from_numpy(runs)
+
+
+def points(strip: Strip) -> Tensor:
+    return torch.from_numpy(_points(strip.host_words()))
+
+
+@kernel
+def _resize(image: np.ndarray, out: np.ndarray) -> np.ndarray:
+    tops, down = cubic_taps(image.shape[0], out.shape[0])
+    lefts, across = cubic_taps(image.shape[1], out.shape[1])
+    line = np.empty(image.shape[1], np.int32)
+    taps = across.shape[1]
+    for y in range(out.shape[0]):
+        line[:] = 0
+        for tap in range(down.shape[1]):
+            row, weight = image[tops[y] + tap], down[y, tap]
+            for x in range(len(line)):
+                line[x] += np.int32(weight * row[x])
+        for start in range(0, out.shape[1], 8):
+            stop, any_ink = min(start + 8, out.shape[1]), np.int32(0)
+            for at in range(u64(lefts[start]), u64(lefts[stop - 1] + taps)):
+                any_ink |= line[at]
+            if any_ink:
+                for at in range(u64(start), u64(stop)):
+                    total = 1 << (2 * WEIGHT_BITS - 1)
+                    for tap in range(taps):
+                        total += across[at, tap] * line[u64(lefts[at] + tap)]
+                    out[y, at] = min(max(total >> (2 * WEIGHT_BITS), 0), 255)
+    return histogram(out, 0, out.shape[0], 0, out.shape[1])
+
+
+@kernel
+def _inked_tiles(image: np.ndarray, threshold: int) -> np.ndarray:
+    """(4, tiles): centre and half size, x then y, of boxes that together hold every point that can sample as ink."""
+    height, width = image.shape
+    tiles = np.empty((4, (height // TILE + 1) * (width // TILE + 1)), np.float32)
+    inked_rows = np.zeros(width + TILE, np.uint8)
+    packed = inked_rows[: len(inked_rows) // TILE * TILE].view(np.uint32)
+    count, level = 0, np.uint8(threshold)
+    for top in range(0, height, TILE):
+        inked_rows[:] = 0
+        for dy in range(min(TILE, height - top)):
+            row, bit = image[top + dy], np.uint8(1 << dy)
+            for x in range(width):
+                inked_rows[x] |= bit if row[x] > level else np.uint8(0)
+        for index in range(len(packed)):
+            word = u64(packed[index])
+            if word:
+                ys = (word | word >> u64(8) | word >> u64(16) | word >> u64(24)) & u64(15)
+                x0, x1 = lowest_bit(word) // 8, int(word >> u64(8) > 0) + (word >> u64(16) > 0) + (word >> u64(24) > 0)
+                y0, y1 = lowest_bit(ys), int(ys > 1) + (ys > 3) + (ys > 7)
+                tiles[0, count], tiles[1, count] = index * TILE + (x0 + x1) / 2, top + (y0 + y1) / 2
+                tiles[2, count], tiles[3, count] = (x1 - x0) / 2 + 1.01, (y1 - y0) / 2 + 1.01
+                count += 1
+    return tiles[:, :count].copy()
+
+
+@kernel
+def _mark_candidates(tiles: np.ndarray, mapping: np.ndarray, words: np.ndarray, width: int) -> None:
+    """Set the bits of the view that fall near an inked tile."""
+    x0, y0 = np.float32(mapping[0] / ONE), np.float32(mapping[1] / ONE)
+    norm = ONE / (float(mapping[2]) ** 2 + float(mapping[3]) ** 2)
+    c, s = np.float32(mapping[2] * norm), np.float32(mapping[3] * norm)
+    boxes = np.empty((4, tiles.shape[1]), np.int32)
+    for tile in range(tiles.shape[1]):
+        x, y = tiles[0, tile] - x0, tiles[1, tile] - y0
+        u, v = c * x + s * y, c * y - s * x
+        du, dv = abs(c) * tiles[2, tile] + abs(s) * tiles[3, tile], abs(s) * tiles[2, tile] + abs(c) * tiles[3, tile]
+        boxes[0, tile], boxes[1, tile] = max(np.int32(u - du + 1), 0), min(np.int32(u + du + 1), width)
+        boxes[2, tile], boxes[3, tile] = max(np.int32(v - dv + 1), 0), min(np.int32(v + dv + 1), len(words))
+    for tile in range(tiles.shape[1]):
+        left, right = boxes[0, tile], boxes[1, tile]
+        while left < right:
+            length = min(right - left, 64 - (left & 63))
+            mask = ~u64(0) >> u64(64 - length) << u64(left & 63)
+            for row in range(boxes[2, tile], boxes[3, tile]):
+                words[u64(row), u64(left >> 6)] |= mask
+            left += length
+
+
+@kernel
+def _render(
+    levels: np.ndarray,
+    spans: np.ndarray,
+    thresholds: np.ndarray,
+    maps: np.ndarray,
+    words: np.ndarray,
+    views: np.ndarray,
+) -> None:
+    width = levels.shape[1]
+    for image in range(len(spans)):
+        top, height, threshold = spans[image, 0], spans[image, 1], thresholds[image]
+        tiles = _inked_tiles(levels[top : top + height], threshold)
+        # A candidate lies within two tiles of the image, so this border replaces bounds checks.
+        border = 2 * TILE
+        pitch = u64(width + 2 * border)
+        padded = np.zeros((height + 2 * border, width + 2 * border), np.uint8)
+        for row in range(height):
+            source, target = levels[top + row], padded[border + row, border:]
+            for column in range(width):
+                target[column] = source[column]
+        flat = padded.reshape(-1)
+        for view in range(maps.shape[1]):
+            out = words[views[image, view, 0] : views[image, view, 0] + views[image, view, 1]]
+            _mark_candidates(tiles, maps[image, view], out, width)
+            x0, y0, c, s = maps[image, view]
+            cells, stride = out.reshape(-1), out.shape[1]
+            for cell in _nonzero(cells):
+                v, u = divmod(np.uint32(cell), np.uint32(stride))
+                x1, y1 = x0 + border * ONE + c * 64 * u - s * v, y0 + border * ONE + s * 64 * u + c * v
+                candidates, word = cells[cell], u64(0)
+                while candidates:
+                    bit = lowest_bit(candidates)
+                    candidates &= candidates - u64(1)
+                    x, y = x1 + c * bit, y1 + s * bit
+                    at = u64(y >> FRACTION_BITS) * pitch + u64(x >> FRACTION_BITS)
+                    nw, ne = np.int64(flat[at]), np.int64(flat[at + u64(1)])
+                    sw, se = np.int64(flat[at + pitch]), np.int64(flat[at + pitch + u64(1)])
+                    word |= u64(_inked(nw, ne, sw, se, x, y, threshold)) << u64(bit)
+                cells[cell] = word
+
+
+@kernel
+def _nonzero(words: np.ndarray) -> np.ndarray:
+    """Without a branch: whether a word holds ink is close to a coin toss."""
+    found, count = np.empty(len(words) + 1, u64), u64(0)
+    for index in range(len(words)):
+        found[count] = index
+        count += u64(words[index] != 0)
+    return found[:count]
+
+
+@kernel
+def _neighbours(words: np.ndarray, at: u64, stride: u64) -> tuple:
+    one, last = u64(1), u64(63)
+    above, below = at - stride, at + stride
+    n, centre, s = words[above], words[at], words[below]
+    ne, nw = n >> one | words[above + one] << last, n << one | words[above - one] >> last
+    e, w = centre >> one | words[at + one] << last, centre << one | words[at - one] >> last
+    se, sw = s >> one | words[below + one] << last, s << one | words[below - one] >> last
+    return e, ne, n, nw, w, sw, s, se
+
+
+@kernel
+def _subiteration(source: np.ndarray, target: np.ndarray, stride: u64, second: bool) -> bool:
+    changed = u64(0)
+    for at in range(u64(2) * stride, u64(len(source)) - u64(2) * stride):
+        e, ne, n, nw, w, sw, s, se = _neighbours(source, at, stride)
+        gone = _deletable(w, sw, s, se, e, ne, n, nw) if second else _deletable(e, ne, n, nw, w, sw, s, se)
+        target[at] = source[at] & ~gone
+        changed |= source[at] & gone
+    return bool(changed)
+
+
+@kernel
+def _thin(words: np.ndarray, tops: np.ndarray, heights: np.ndarray) -> None:
+    stride = u64(words.shape[1])
+    for image in range(len(tops)):
+        front = words[tops[image] - 2 : tops[image] + heights[image] + 2].reshape(-1)
+        back = np.zeros_like(front)
+        passes, idle = 0, 0
+        while idle < 2:
+            idle = 0 if _subiteration(front, back, stride, passes % 2 == 1) else idle + 1
+            front, back, passes = back, front, passes + 1
+
+
+@kernel
+def _columns(words: np.ndarray, tops: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    stride = words.shape[1]
+    projections, runs = np.zeros((len(tops), 64 * stride), np.int32), np.zeros(len(tops), np.int32)
+    # Byte-wide counters, eight to a word: lane b of a word counts its columns b, b + 8, b + 16, ...
+    lanes = np.zeros((stride, 8), u64)
+    for image in range(len(tops)):
+        end = tops[image] + heights[image]
+        flat, total = words[tops[image] - 1 : end + 1].reshape(-1), 0
+        for at in range(u64(stride), u64(len(flat) - stride)):
+            total += count_bits(flat[at - u64(stride)] & flat[at] & flat[at + u64(stride)])
+        runs[image] = total
+        for start in range(tops[image], end, 255):
+            block = words[start : min(start + 255, end)]
+            lanes[:] = 0
+            for y in range(len(block)):
+                for index in range(stride):
+                    word = block[y, index]
+                    for lane in range(8):
+                        lanes[index, lane] += word >> u64(lane) & u64(0x0101010101010101)
+            for x in range(64 * stride):
+                projections[image, x] += lanes[x >> 6, x & 7] >> u64(x & 56) & u64(255)
+    return projections, runs
+
+
+@kernel
+def _points(words: np.ndarray) -> np.ndarray:
+    flat, stride = words.reshape(-1), u64(words.shape[1])
+    count = 0
+    for word in flat:
+        count += count_bits(word)
+    found, count = np.empty((3, count), np.int64), 0
+    for at in _nonzero(flat):
+        word, around = flat[at], _neighbours(flat, at, stride)
+        row, index = divmod(at, stride)
+        while word:
+            bit, code = lowest_bit(word), u64(0)
+            word &= word - u64(1)
+            for side in range(8):
+                code |= (around[side] >> u64(bit) & u64(1)) << u64(side)
+            found[0, count], found[1, count], found[2, count] = row, 64 * np.int64(index) + bit, code
+            count += 1
+    return found
