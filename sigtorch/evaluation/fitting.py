@@ -1,0 +1,78 @@
+"""Fit a method on references, choose its threshold from them alone, and score probes in chunks."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sigtorch.errors import SigtorchError
+from sigtorch.evaluation.curves import equal_error_threshold
+from sigtorch.evaluation.population import places
+from sigtorch.methods import FeatureKind
+from sigtorch.models import Classifier, Model
+from sigtorch.seeding import stream
+
+PROBES_AT_ONCE = 2048
+THRESHOLD_RIVALS = 1000  # writers that a held-out sample is tried against; more would only cost memory
+
+
+def fit_coding(kind: FeatureKind, references: Tensor, *, seed: int, repeat: int = 0) -> Callable[[Tensor], Tensor]:
+    if kind.coding is None:
+        return lambda rows: rows.flatten(1)
+    return kind.coding.fit(references, stream("coding", kind.name, seed, repeat))
+
+
+def join(parts: Sequence[Tensor]) -> Tensor:
+    return parts[0] if len(parts) == 1 else torch.cat(list(parts), 1)
+
+
+def fit(classifier: Classifier, features: Tensor, writers: np.ndarray) -> Model:
+    return classifier.fit(features, torch.from_numpy(writers).to(features.device))
+
+
+def score_all(model: Model, features: Tensor, writers: int) -> np.ndarray:
+    """(probes, writers) float32 on the host."""
+    scores = np.empty((len(features), writers), np.float32)
+    for start in range(0, len(features), PROBES_AT_ONCE):
+        chunk = slice(start, start + PROBES_AT_ONCE)
+        scores[chunk] = _checked(model, model.score(features[chunk]), scores[chunk].shape)
+    return scores
+
+
+def score_claims(model: Model, features: Tensor, claims: np.ndarray, writers: int) -> np.ndarray:
+    """Each probe's score for the one writer that it claims to be."""
+    scores = np.empty(len(claims), np.float32)
+    for start in range(0, len(claims), PROBES_AT_ONCE):
+        chunk = slice(start, start + PROBES_AT_ONCE)
+        if hasattr(model, "score_claims"):
+            claimed = torch.from_numpy(claims[chunk]).to(features.device)
+            scores[chunk] = _checked(model, model.score_claims(features[chunk], claimed), claimed.shape)
+        else:
+            scores[chunk] = np.take_along_axis(score_all(model, features[chunk], writers), claims[chunk, None], 1)[:, 0]
+    return scores
+
+
+def _checked(model: Model, scores: Tensor, shape: Sequence[int]) -> np.ndarray:
+    values = torch.as_tensor(scores).detach().float().cpu().numpy()
+    if values.shape != tuple(shape) or not np.isfinite(values).all():
+        raise SigtorchError(
+            f"{type(model).__name__} must give finite scores of shape {tuple(shape)}; got {values.shape}"
+        )
+    return values
+
+
+def training_threshold(classifier: Classifier, features: Tensor, writers: np.ndarray, *, folds: int) -> float:
+    """The classifier's own, or the equal-error point of out-of-fold scores. NaN if no writer has a sample to spare."""
+    counts = np.bincount(writers)
+    if hasattr(classifier, "threshold"):
+        return float(np.float32(classifier.threshold(float(np.median(counts)))))
+    fold = np.where(counts[writers] > 1, places(writers, np.arange(len(writers))) % folds, -1)
+    genuine, impostors = [], []
+    for held in (fold == number for number in range(fold.max() + 1)):
+        mask = torch.from_numpy(held).to(features.device)
+        scores = score_all(fit(classifier, features[~mask], writers[~held]), features[mask], len(counts))
+        own = writers[held, None] == np.arange(len(counts))
+        genuine.append(scores[own])
+        impostors.append(scores[:, :THRESHOLD_RIVALS][~own[:, :THRESHOLD_RIVALS]])
+    return equal_error_threshold(np.concatenate(genuine), np.concatenate(impostors)) if genuine else np.nan
