@@ -22,3 +22,6 @@ def require_count(key: str, value: object, least: int = 1) -> None:
 def require_share(key: str, value: object) -> None:
     if not isinstance(value, int | float) or not 0 <= value <= 1:
         raise SigtorchError(f"{key} must be a number from 0 to 1; got {value!r}")
+
+
+EXPECTED = (SigtorchError, OSError)  # a full disk or a locked folder needs no traceback either

@@ -1,0 +1,3 @@
+_target_: sigtorch.models.grnn.Grnn
+name: grnn
+sigma: ${grnn.sigma}

@@ -1,0 +1,2 @@
+_target_: sigtorch.models.rbfnn.Rbfnn
+name: rbfnn

@@ -1,0 +1,4 @@
+_target_: sigtorch.models.ridge.KernelRidge
+name: ridge
+sharpness: 2.0
+ridge: 0.05

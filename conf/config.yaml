@@ -1,0 +1,74 @@
+defaults:
+  - _self_
+  - experiment: azzopardi
+  # Choosing one of these replaces that axis of the experiment's cells.
+  - features: null
+  - protocol: null
+  - classifier: null
+  - launcher: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+data:
+  root: null  # a folder, a manifest or an .npz; null is the synthetic demo set
+  compare: null  # a second data set, reported beside the first
+  duplicates: drop  # or keep, which marks the results
+  max_failed: 0.2  # the run stops past this share of unreadable files
+  synthetic: {writers: 65, seed: 0}
+
+out: runs/${now:%Y-%m-%d_%H-%M-%S}
+scores: false
+
+device: auto
+threads: null
+batch_size: null
+cache: true
+cache_dir: null
+thinning:
+  engine: auto
+
+seed: 0
+repeats: 1
+references: 12
+tests: null
+writers: all
+folds: 5
+unseen: 0.25
+impostors: test
+reference_curve: []
+
+despeckle: true
+width: 384
+cells: {columns: 12, rows: 8}
+frames: {share: 0.375, smallest: 0.7, seed: 0}
+quantisation: {vectors: columns, codewords: 50}
+blocks: {height: 80, width: 160, smoothing: 2.0}
+dct: {coefficients: 1}
+grnn: {sigma: paper}
+backbone: {model: resnet18, weights: timm/resnet18.a1_in1k, stage: layer3}
+
+hydra:
+  output_subdir: null
+  job: {chdir: false}
+  run: {dir: .}
+  sweep:
+    dir: ${out}
+    subdir: ${hydra.job.num}
+  callbacks:
+    merge:
+      _target_: sigtorch.launching.multirun.MergeJobs
+  help:
+    template: |
+      Evaluate signature methods on a folder of scans.
+
+        python -m sigtorch.sweep data.root=PATH out=DIR
+        python -m sigtorch.sweep experiment=skilled data.root=PATH references=12
+        python -m sigtorch.sweep features=global+grid protocol=tata
+        python -m sigtorch.sweep -m seed=0,1,2
+
+      Choices:
+
+      $APP_CONFIG_GROUPS
+      Settings (override any as key=value):
+
+      $CONFIG

@@ -1,0 +1,5 @@
+angle2:
+  _target_: sigtorch.features.angle.AngleFeatures
+  block: 2
+  height: ${blocks.height}
+  width: ${blocks.width}

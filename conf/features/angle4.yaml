@@ -1,0 +1,5 @@
+angle4:
+  _target_: sigtorch.features.angle.AngleFeatures
+  block: 4
+  height: ${blocks.height}
+  width: ${blocks.width}

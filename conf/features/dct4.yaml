@@ -1,0 +1,6 @@
+dct4:
+  _target_: sigtorch.features.dct.DctFeatures
+  block: 4
+  height: ${blocks.height}
+  width: ${blocks.width}
+  coefficients: ${dct.coefficients}

@@ -1,0 +1,2 @@
+_target_: sigtorch.evaluation.protocols.Given
+name: given

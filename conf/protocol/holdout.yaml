@@ -1,0 +1,4 @@
+_target_: sigtorch.evaluation.protocols.Holdout
+name: holdout
+references: ${references}
+tests: ${tests}

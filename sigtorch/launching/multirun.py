@@ -1,0 +1,93 @@
+"""Around Hydra's multirun: guard the folder, give each job a GPU, and merge the jobs' rows."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig, OmegaConf
+
+from sigtorch.errors import SigtorchError
+from sigtorch.process import run_command
+from sigtorch.reporting.csv_files import as_text, csv_text
+from sigtorch.reporting.folder import RESULTS, refuse_finished, where_to_look
+from sigtorch.storage import write_whole
+
+FAILURE = "error.txt"
+
+
+class MergeJobs(Callback):
+    """Hydra turns a callback's exception into a warning, so errors leave through `run_command`."""
+
+    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        run_command(lambda: _prepare(Path(config.hydra.sweep.dir), list(config.hydra.overrides.task)))
+
+    def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
+        run_command(lambda: _merge(Path(config.hydra.sweep.dir)))
+
+
+def _finished_jobs(out: Path) -> list[Path]:
+    jobs = [path.parent for path in out.glob(f"*/{RESULTS}") if path.parent.name.isdecimal()]
+    return sorted(jobs, key=lambda job: int(job.name))
+
+
+def _prepare(out: Path, overrides: list[str]) -> None:
+    """Only the same command may carry on in an unfinished folder, or old rows would pass for new ones."""
+    refuse_finished(out)
+    earlier = out / "multirun.yaml"
+    if _finished_jobs(out) and not (earlier.exists() and OmegaConf.load(earlier).hydra.overrides.task == overrides):
+        raise SigtorchError(f"{out} holds finished jobs of a different multirun. Choose another out=DIR.")
+    for failure in out.glob(f"[0-9]*/{FAILURE}"):
+        failure.unlink()
+
+
+def _merge(out: Path) -> None:
+    rows = []
+    for job in _finished_jobs(out):
+        overrides = json.loads((job / "run.json").read_bytes())["settings"]["overrides"]
+        with (job / RESULTS).open(encoding="utf-8", newline="") as file:
+            for row in csv.DictReader(file):
+                scores_file = row["scores_file"] and f"{job.name}/{row['scores_file']}"
+                rows.append(
+                    row | {"scores_file": scores_file, "job": job.name, "overrides": as_text(" ".join(overrides))}
+                )
+    partial = out / "results.partial.csv"
+    if failures := sorted(out.glob(f"[0-9]*/{FAILURE}")):
+        write_whole(partial, csv_text(rows))
+        raise SigtorchError(
+            f"{len(failures)} job(s) failed; the other rows are in {partial}. "
+            f"The same command carries on from here. {failures[0]}: {failures[0].read_text(encoding='utf-8')}"
+        )
+    write_whole(out / RESULTS, csv_text(rows))
+    partial.unlink(missing_ok=True)
+    print(f"\nMerged {len(rows)} rows.\n{where_to_look(out)}")
+
+
+def record_failure(job: Path, message: str) -> None:
+    print(f"error: job {job.name}: {message}", file=sys.stderr, flush=True)
+    write_whole(job / FAILURE, message)
+
+
+@contextmanager
+def spread_over_gpus(device: str, out: Path, job: int) -> Iterator[str]:
+    """With several GPUs in sight, hold one that no other job of this multirun holds; share when all are taken."""
+    import torch
+
+    count = torch.cuda.device_count() if device in ("auto", "cuda") else 0
+    if count < 2:
+        yield device
+        return
+    for index in range(count):
+        lock = FileLock(out / f".gpu{index}.lock")
+        with suppress(Timeout):
+            lock.acquire(blocking=False)
+            break
+    try:
+        yield f"cuda:{index if lock.is_locked else job % count}"
+    finally:
+        lock.release()

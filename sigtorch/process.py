@@ -1,0 +1,24 @@
+"""How both commands end: an expected error as one message and status 2, Ctrl-C as status 130."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from typing import TypeVar
+
+from sigtorch.errors import EXPECTED
+
+T = TypeVar("T")
+
+
+def run_command(command: Callable[[], T]) -> T:
+    # What Pillow warns of is either harmless or reported as a skipped file. A missing glyph only mars a plot's label.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
+    try:
+        return command()
+    except EXPECTED as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        raise SystemExit(130) from None

@@ -1,0 +1,52 @@
+"""`python -m sigtorch.sweep`. Nothing heavy is imported until there is work to do, so `--help` is quick."""
+
+import sys
+import traceback
+from pathlib import Path
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from sigtorch.errors import EXPECTED
+from sigtorch.launching import CONF
+from sigtorch.launching.arguments import quote_paths
+from sigtorch.launching.multirun import record_failure, spread_over_gpus
+from sigtorch.process import run_command
+from sigtorch.reporting.folder import RESULTS, refuse_finished
+
+
+def sweep(config: DictConfig, out: Path, device: str) -> None:
+    refuse_finished(out)
+    from sigtorch.launching.plan import make_plan
+    from sigtorch.run import run
+
+    run(make_plan(config, out, device))
+
+
+def job(config: DictConfig) -> None:
+    """One job of a multirun. Hydra would hold back a failure until the end, so it is shown here."""
+    current = HydraConfig.get()
+    out = Path(current.runtime.output_dir)
+    if (out / RESULTS).exists():
+        print(f"Job {current.job.num} finished earlier: {out}")
+        return
+    try:
+        with spread_over_gpus(config.device, out.parent, current.job.num) as device:
+            sweep(config, out, device)
+    except Exception as error:
+        record_failure(out, str(error) if isinstance(error, EXPECTED) else traceback.format_exc())
+
+
+@hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
+def main(config: DictConfig) -> None:
+    if HydraConfig.get().mode == RunMode.MULTIRUN:
+        job(config)
+    else:
+        run_command(lambda: sweep(config, Path(str(config.out)).expanduser(), config.device))
+
+
+if __name__ == "__main__":
+    sys.argv[1:] = quote_paths(sys.argv[1:])
+    run_command(main)
