@@ -1,0 +1,1 @@
+"""Enrolled models: keep references, then verify and identify new signatures."""
