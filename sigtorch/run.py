@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sigtorch.data.samples import Dataset
-from sigtorch.errors import SigtorchError
 from sigtorch.evaluation.grid import Grid
 from sigtorch.evaluation.population import Population
 from sigtorch.evaluation.protocols import Holdout, Rules
@@ -15,7 +14,7 @@ from sigtorch.evaluation.scoring import Scores
 from sigtorch.evaluation.study import Stopwatch, Study, features_for
 from sigtorch.evaluation.trivia import check_trivia
 from sigtorch.extraction.pipeline import Options
-from sigtorch.extraction.screening import screen
+from sigtorch.extraction.screening import require_few_failures, screen
 from sigtorch.reporting import folder, notes, terminal
 from sigtorch.reporting.csv_files import write_csv
 from sigtorch.reporting.outputs import write_outputs
@@ -62,11 +61,7 @@ def _study(plan: Plan, dataset: Dataset, stopwatch: Stopwatch) -> Study:
         extracted = features_for(dataset, plan.cells, plan.options, advance)
         screened = screen(dataset.samples, extracted, keep_copies=plan.keep_copies)
     terminal.show_skipped(notes.skipped(dataset, screened))
-    if len(screened.failed) > plan.max_failed * len(dataset.samples):
-        raise SigtorchError(
-            f"{len(screened.failed)} of {len(dataset.samples)} files in {dataset.name} are unusable, more than "
-            f"data.max_failed={plan.max_failed} allows. The first is {screened.failed[0].file}: {screened.failed[0].reason}"
-        )
+    require_few_failures(screened, len(dataset.samples), plan.max_failed)
 
     with stopwatch.stage("evaluate"):
         population = Population.of(dataset, extracted, screened.kept)

@@ -1,7 +1,6 @@
 """Any supported image file to 8-bit grey pixels."""
 
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -15,15 +14,16 @@ FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "GIF", "WEBP", "JPEG2000")
 _TOO_LARGE = f"too large: the limit is {MAX_PIXELS // 10**6} megapixels"
 
 
-def read_grey(file: Path | str | IO[bytes]) -> np.ndarray:
+def read_grey(path: Path | str) -> np.ndarray:
     """Upright (height, width) uint8 pixels."""
-    return decode(file)[0]
+    return decode(path)[0]
 
 
-def decode(file: Path | str | IO[bytes]) -> tuple[np.ndarray, str]:
+def decode(path: Path | str) -> tuple[np.ndarray, str]:
     """Upright grey pixels, and the format and mode that they were stored in, such as `PNG RGBA`."""
     try:
-        with Image.open(file, formats=FORMATS) as image:
+        # Given a name, Pillow maps an uncompressed TIFF into memory and scrambles it if it is turned.
+        with open(path, "rb") as file, Image.open(file, formats=FORMATS) as image:
             check_size(*image.size)
             if image.format == "TIFF" and getattr(image, "is_animated", False):
                 raise UnusableImage("a TIFF of several pages: save each signature as its own file")

@@ -50,7 +50,8 @@ SMALL, CAPITALS = _paths(_SMALL), _paths(_CAPITALS)
 
 def invent_signature(random: np.random.Generator) -> list[np.ndarray]:
     """One writer's habit: a few strokes, each as (points, 2) control points."""
-    strokes, x = [], 0.0
+    strokes: list[np.ndarray] = []
+    x = 0.0
     stretch, fade = random.uniform(0.8, 1.4), random.uniform(0.88, 1.0)
     for letters in (random.integers(0, 4), random.integers(3, 7)):
         word = [CAPITALS[random.integers(len(CAPITALS))] * random.uniform(0.9, 1.4, 2) + (x, 0)]

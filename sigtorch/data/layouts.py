@@ -20,11 +20,12 @@ KIND_WORDS = {
     "simple": Kind.SIMPLE,
 }
 _FORGERY_WORD = re.compile(
-    r"forge[dr]|(?<![a-z])(forg[es]?|fakes?|faked|skilled|simple|false|fraud|imitat\w+|counterfeits?|impost[eo]rs?"
-    r"|spoof\w*|disguised?)(?![a-z])"
+    r"forge[dr]|(?<![^\W\d_])(forg[es]?|fakes?|faked|skilled|simple|false|fraud|imitat\w+|counterfeits?|impost[eo]rs?"
+    r"|spoof\w*|disguised?)(?![^\W\d_])"
 )
 _FORGERY_LETTER = re.compile(r"(^|[-_ ])c?f([-_ ]?\d{1,3})?($|[-_ ])|^\d{1,4}f\d{1,3}$")
 _NOT_A_WRITER = re.compile(r"(full_)?(org|gen)|train(ing)?|test(ing)?|val(idation)?|references?|questioned")
+_TRAIN_OR_TEST = Path("train and test")  # one home: the Kaggle download holds the same writers in both
 MIN_PLACED = 0.8
 
 
@@ -34,7 +35,7 @@ class Place(NamedTuple):
     home: Path = Path()  # where the writers' folders lie; files from two homes may be two data sets
 
 
-Layout = Callable[[list[Path]], list[Place | None]]
+Layout = Callable[[list[Path], Path], list[Place | None]]
 
 
 def suggests_forgery(name: str) -> bool:
@@ -48,11 +49,11 @@ def _could_be_writer(folder: str) -> bool:
 def _by_name(pattern: str, kind_of: Callable[[re.Match[str]], bool]) -> Layout:
     """File names carry the labels. Where there is also a folder a writer, the folder is trusted."""
 
-    def place(paths: list[Path]) -> list[Place | None]:
+    def place(paths: list[Path], root: Path) -> list[Place | None]:
         matches = [re.match(pattern, path.name, re.IGNORECASE) for path in paths]
         folders = {path.parent for path, match in zip(paths, matches, strict=True) if match}
         named = {match["writer"] for match in matches if match}
-        by_folder = len(folders) > max(1, len(named) / 2) and all(_could_be_writer(folder.name) for folder in folders)
+        by_folder = len(folders) > len(named) / 2 and all(f != root and _could_be_writer(f.name) for f in folders)
         scripts = {match.groupdict().get("script", "").upper() for match in matches if match}
         places: list[Place | None] = []
         for path, match in zip(paths, matches, strict=True):
@@ -68,7 +69,7 @@ def _by_name(pattern: str, kind_of: Callable[[re.Match[str]], bool]) -> Layout:
 
 
 def _each(place: Callable[[Path], Place | None]) -> Layout:
-    return lambda paths: [place(path) for path in paths]
+    return lambda paths, root: [place(path) for path in paths]
 
 
 def _utsig(path: Path) -> Place | None:
@@ -99,21 +100,18 @@ def _kaggle(path: Path) -> Place | None:
     if not _could_be_writer(writer):
         return None
     kind = Kind.GENUINE if writer == path.parent.name else Kind.SKILLED
-    return Place(writer, kind, Path() if home.name.lower() in ("train", "test") else home)
+    return Place(writer, kind, _TRAIN_OR_TEST if home.name.lower() in ("train", "test") else home)
 
 
-# Folders that state the kind outrank file names, and those outrank plain folders.
-LAYOUTS: dict[str, Layout] = {
+# Folders that state the kind outrank file names.
+LABELLED_LAYOUTS: dict[str, Layout] = {
     "WRITER/genuine and WRITER/forged": _each(_writer_then_kind),
     "genuine/WRITER and forged/WRITER": _each(_kind_then_writer),
     "UTSig": _each(_utsig),
     "CEDAR": _by_name(r"(?P<kind>original|forgeries)_(?P<writer>\d+)_\d+", lambda m: m["kind"].lower() == "original"),
     "BHSig260": _by_name(r"(?P<script>[BH])-S-(?P<writer>\d+)-(?P<kind>[GF])-\d+", lambda m: m["kind"] in "Gg"),
     "SigComp2009": _by_name(r"NFI-(?P<signer>\d{3})\d\d(?P<writer>\d{3})", lambda m: m["signer"] == m["writer"]),
-    "a folder a writer": _each(_writer_folder),
-    "SigComp2011 (Kaggle)": _each(_kaggle),
 }
-_READ_FROM_FOLDER_ALONE = ("a folder a writer", "SigComp2011 (Kaggle)")
 
 
 def read_folder(root: Path) -> Dataset:
@@ -121,25 +119,19 @@ def read_folder(root: Path) -> Dataset:
     paths = list(scan_files(root))
     if not paths:
         raise SigtorchError(f"{root} holds no images")
-    readings, doubts = [], []
-    for layout, place in LAYOUTS.items():
-        places = place(paths)
-        placed = sum(place is not None for place in places)
-        if layout == "SigComp2011 (Kaggle)" and not any(place and place.kind == Kind.SKILLED for place in places):
-            continue
-        # Names that mark forgeries in any quantity rule out reading whole folders as genuine.
-        if layout in _READ_FROM_FOLDER_ALONE and (readings or any(count >= len(paths) / 2 for count, _ in doubts)):
-            continue
-        places = _without_strays(paths, places, root)
-        if doubt := _doubt(layout, paths, places, root):
-            doubts.append((0 if layout in _READ_FROM_FOLDER_ALONE else placed, (placed, doubt)))
-        else:
-            readings.append((layout, places))
-            if len({place.writer for place in places if place}) > 1:
-                return _dataset(root, layout, paths, places)
-    if readings:
-        return _dataset(root, readings[0][0], paths, readings[0][1])
-    raise SigtorchError(f"Cannot tell the layout of {root}: {max(doubt for _, doubt in doubts)[1]}. {MANIFEST_HELP}")
+    readings = {layout: place(paths, root) for layout, place in LABELLED_LAYOUTS.items()}
+    readings = {layout: places for layout, places in readings.items() if places.count(None) <= len(paths) / 2}
+    marked: list[Path] = []
+    if not readings:
+        kaggle = any(path.parent.name.lower().endswith("_forg") for path in paths)
+        places = _without_strays(paths, [(_kaggle if kaggle else _writer_folder)(path) for path in paths], root)
+        readings = {"SigComp2011 (Kaggle)" if kaggle else "a folder a writer": places}
+        marked = _marked_as_forged([p for p, at in zip(paths, places, strict=True) if at and at.kind == Kind.GENUINE])
+    doubts = {layout: _doubt(paths, places, marked, root) for layout, places in readings.items()}
+    sound = [_dataset(root, layout, paths, places) for layout, places in readings.items() if not doubts[layout]]
+    if not sound:
+        raise SigtorchError(f"Cannot tell the layout of {root}: {next(iter(doubts.values()))}. {MANIFEST_HELP}")
+    return max(sound, key=lambda dataset: dataset.found["writers"] > 1)
 
 
 def _without_strays(paths: list[Path], places: list[Place | None], root: Path) -> list[Place | None]:
@@ -152,13 +144,10 @@ def _without_strays(paths: list[Path], places: list[Place | None], root: Path) -
     ]
 
 
-def _doubt(layout: str, paths: list[Path], places: list[Place | None], root: Path) -> str | None:
+def _doubt(paths: list[Path], places: list[Place | None], marked: list[Path], root: Path) -> str | None:
     """Why this reading can't be trusted, if it can't."""
     unplaced = [path.relative_to(root) for path, place in zip(paths, places, strict=True) if not place]
-    suspects = [path for path in unplaced if suggests_forgery(str(path))]
-    if layout in _READ_FROM_FOLDER_ALONE:
-        genuine = [path for path, place in zip(paths, places, strict=True) if place and place.kind == Kind.GENUINE]
-        suspects += [path.relative_to(root) for path in _marked_as_forged(genuine)]
+    suspects = [path for path in unplaced if suggests_forgery(str(path))] + [path.relative_to(root) for path in marked]
     if suspects:
         return f"{suspects[0]} looks like a forgery, but no known layout says whose or which files are genuine"
     if len(unplaced) > (1 - MIN_PLACED) * len(paths):

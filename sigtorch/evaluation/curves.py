@@ -1,4 +1,4 @@
-"""Error rates from scores, for all writers at once. Higher is more genuine, and a score at the threshold is accepted."""
+"""Error rates from scores, for all writers at once. Higher is more genuine; a score at the threshold passes."""
 
 from bisect import bisect_left
 from dataclasses import dataclass

@@ -62,7 +62,9 @@ def _checked(model: Model, scores: Tensor, shape: Sequence[int]) -> np.ndarray:
     return values
 
 
-def training_threshold(classifier: Classifier, features: Tensor, writers: np.ndarray, *, folds: int) -> float:
+def training_threshold(
+    classifier: Classifier, features: Tensor, writers: np.ndarray, *, folds: int = 5, min_frr: float = 0
+) -> float:
     """The classifier's own, or the equal-error point of out-of-fold scores. NaN if no writer has a sample to spare."""
     counts = np.bincount(writers)
     if hasattr(classifier, "threshold"):
@@ -75,4 +77,7 @@ def training_threshold(classifier: Classifier, features: Tensor, writers: np.nda
         own = writers[held, None] == np.arange(len(counts))
         genuine.append(scores[own])
         impostors.append(scores[:, :THRESHOLD_RIVALS][~own[:, :THRESHOLD_RIVALS]])
-    return equal_error_threshold(np.concatenate(genuine), np.concatenate(impostors)) if genuine else np.nan
+    if not genuine:
+        return np.nan
+    threshold = equal_error_threshold(np.concatenate(genuine), np.concatenate(impostors))
+    return max(threshold, float(np.quantile(np.concatenate(genuine), min_frr))) if min_frr else threshold

@@ -54,7 +54,7 @@ class Grid:
         groups = defaultdict(list)
         for index, cell in enumerate(cells):
             groups[cell.protocol, cell.writers].append(index)
-        results = {}
+        results: dict[int, CellResult] = {}
         for (protocol, writers), indices in groups.items():
             outcomes: dict[int, list[Outcome]] = defaultdict(list)
             seconds: dict[int, float] = defaultdict(float)

@@ -36,7 +36,7 @@ def check_trivia(population: Population, facts: Mapping[int, Facts]) -> list[Cue
     by_chance = STANDARD_ERRORS * ((len(rows) + 1) / (12 * sizes[0] * sizes[1])) ** 0.5
     cues = []
     for name, attribute in CUES.items():
-        values = np.array([getattr(facts[row], attribute) for row in rows])
+        values = np.array([getattr(facts[row], attribute) for row in rows.tolist()])
         if values.dtype.kind == "U":
             categories = np.unique(values, return_inverse=True)[1]
             values = (np.bincount(categories, genuine) / np.bincount(categories))[categories]

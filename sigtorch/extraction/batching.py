@@ -14,7 +14,7 @@ BYTES_AT_ONCE = {"cpu": 256 << 20, "cuda": 2 << 30}
 
 
 def batches(inks: Sequence[np.ndarray], size: int, device: torch.device) -> Iterator[list[int]]:
-    """Indices of inks of like size. The estimate is of the padded float64 crops and the scaled images with their views."""
+    """Indices of inks of like size. The estimate covers padded float64 crops, and scaled images with their views."""
     batch: list[int] = []
     largest = np.zeros(3)
     for index in sorted(range(len(inks)), key=lambda index: inks[index].size):

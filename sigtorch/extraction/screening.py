@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sigtorch.data.samples import Sample, Skipped
+from sigtorch.errors import SigtorchError
 from sigtorch.extraction.pipeline import Extracted
 
 
@@ -36,3 +37,11 @@ def screen(samples: Sequence[Sample], extracted: Extracted, *, keep_copies: bool
             copies += [Skipped(samples[index].key, f"a copy of {samples[group[0]].key}") for index in group[1:]]
     failed = [Skipped(samples[index].key, reason) for index, reason in sorted(extracted.failures.items())]
     return Screened(sorted(kept), failed, conflicts, copies, len(extracted.facts) - len(groups))
+
+
+def require_few_failures(screened: Screened, files: int, share: float = 0.2) -> None:
+    if len(screened.failed) > share * files:
+        raise SigtorchError(
+            f"{len(screened.failed)} of {files} files are unusable, more than {share:.0%} "
+            f"(in a sweep, data.max_failed). The first is {screened.failed[0].file}: {screened.failed[0].reason}"
+        )

@@ -33,13 +33,14 @@ class Ink:
 
 
 def find_ink(grey: np.ndarray, *, despeckle: bool = True) -> Ink:
-    grey = np.ascontiguousarray(even_paper(grey)).view()
-    grey.flags.writeable = False  # Numba compiles once for each kind of array
-    ink, box = _lift(grey, histogram(grey, 0, grey.shape[0], 0, grey.shape[1]), despeckle)
+    scan, grey = grey, _read_only(even_paper(_read_only(grey)))
+    if (found := _lift(grey, histogram(grey, 0, grey.shape[0], 0, grey.shape[1]), despeckle)) is None:
+        raise UnusableImage("all black" if scan.mean() < 32 else "blank: no stroke stands out from the paper")
+    ink, box = found
     # Margins may be another white than the paper under the signature, and only the latter counts.
     counts = histogram(grey, *box)
     if counts[ink.paper] < counts.sum() / 2 and ink.paper - ink.contrast / 2 < _quantile(counts, 0.5) != ink.paper:
-        ink, box = _lift(grey, counts, despeckle)
+        ink, box = _lift(grey, counts, despeckle) or found
     height, width = ink.pixels.shape
     if max(height, width) > MAX_INK_ASPECT * min(height, width):
         raise UnusableImage(f"no signature: the ink is a straight line of {width}x{height} pixels")
@@ -49,15 +50,22 @@ def find_ink(grey: np.ndarray, *, despeckle: bool = True) -> Ink:
     return ink
 
 
-def _lift(grey: np.ndarray, counts: np.ndarray, despeckle: bool) -> tuple[Ink, Box]:
+def _read_only(grey: np.ndarray) -> np.ndarray:
+    """Numba would compile again for each layout of array, and for writable ones."""
+    grey = np.ascontiguousarray(grey).view()
+    grey.flags.writeable = False
+    return grey
+
+
+def _lift(grey: np.ndarray, counts: np.ndarray, despeckle: bool) -> tuple[Ink, Box] | None:
     paper, faint, firm = _levels(counts)
     if firm < 0:
-        raise UnusableImage("all black" if paper < 32 else "blank")
+        return None
     runs = dark_runs(grey, paper - faint, paper - firm)
     labels = label_runs(runs[0], runs[1], runs[2])
     kept, box = _signature_pieces(piece_boxes(runs, labels), despeckle)
     if box[1] == 0:
-        raise UnusableImage("all black" if paper < 32 else "blank: only noise or dust")
+        return None
     tones = ((paper - np.arange(256)) * INK // firm).clip(0, 255).astype(np.uint8)
     return Ink(paint_runs(grey, runs, kept[labels], tones, box), paper, 2 * firm), box
 
@@ -74,8 +82,9 @@ def _levels(counts: np.ndarray) -> tuple[int, int, int]:
     The criterion is Otsu's in the limit of endless margins, where the amount of paper cannot move it.
     """
     paper = _quantile(counts, 0.5)
-    noise = 2 * (_quantile(counts, 0.7) - paper)  # about one standard deviation, from the side that ink can't reach
-    noise = min(noise, 2 * (paper - _quantile(counts, 0.3)) + 2)
+    # About one standard deviation. Ink widens the darker side, and white clips the lighter one.
+    darker, lighter = paper - _quantile(counts, 0.3), _quantile(counts, 0.7) - paper
+    noise = 2 * (darker if paper + lighter == 255 else min(lighter, darker + 1))
     floor = max(MIN_CONTRAST, 4 * noise)
     pixels, total, best, depth = 0, 0.0, 0.0, 0.0
     for darkness in range(paper, floor - 1, -1):
@@ -83,7 +92,7 @@ def _levels(counts: np.ndarray) -> tuple[int, int, int]:
         total += counts[paper - darkness] * darkness
         if pixels and total * total / pixels > best:
             best, depth = total * total / pixels, total / pixels
-    if not pixels:
+    if depth < 1.3 * floor:  # the tail of the noise hugs the floor, and ink doesn't
         return paper, -1, -1
     firm = max(floor, round(depth / 2))
     return paper, max(firm // 2, 3 * floor // 4), firm

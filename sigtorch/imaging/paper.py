@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from sigtorch.kernels.scan import block_levels, window_max
+from sigtorch.kernels.scan import block_extremes, dark_runs, divided, window_max
 
 BLOCKS = 24  # along the short side
 EVEN = 0.88  # paper is even when its darkest region is at least this light, relative to its lightest
@@ -13,25 +13,38 @@ EDGE_COVER = 0.6  # a side of the canvas that is dark over this share is the sca
 
 def even_paper(grey: np.ndarray) -> np.ndarray:
     """Dark ink on even paper. A scan that is so already comes back untouched."""
-    darkest, mean, lightest = block_levels(grey, max(1, min(8, *grey.shape), min(grey.shape) // BLOCKS))
-    # Strokes are a minority of their blocks, so they lie further from the block's mean than paper does.
-    below, above = (mean - darkest).ravel(), (lightest - mean).ravel()
-    if above @ above > below @ below:
+    darkest, lightest = block_extremes(grey, max(1, min(8, *grey.shape), min(grey.shape) // BLOCKS))
+    # Strokes are narrow, and a closing fills narrow things in. It leaves the rim of a shadow or a table as it is.
+    dark_detail, light_detail = _closing(darkest, 3) - darkest, _closing(255 - lightest, 3) - (255 - lightest)
+    if np.square(light_detail, dtype=int).sum() > np.square(dark_detail, dtype=int).sum():
         grey, lightest = 255 - grey, 255 - darkest
-    paper = window_max(lightest, 2)
-    if paper.min() < EVEN * paper.max():
-        return _without_dark_edges(_levelled(grey, lightest), LEVELLED_PAPER)
-    return _without_dark_edges(grey, int(paper.mean()))
+    if lightest.min() < EVEN * lightest.max() and _is_shadowed(lightest):
+        return _without_dark_edges(_levelled(grey), LEVELLED_PAPER)
+    return _without_dark_edges(grey, int(lightest.mean()))
 
 
-def _levelled(grey: np.ndarray, lightest: np.ndarray) -> np.ndarray:
-    """Divide by the local paper level. Eroding further than dilating keeps a shadow's rim from becoming a stroke."""
-    paper = -window_max(-window_max(lightest, 1), 2)
-    gain = Image.fromarray(LEVELLED_PAPER / np.maximum(paper, 1))
-    black = Image.fromarray(paper < 0.15 * paper.max()).resize(grey.shape[::-1])
-    levelled = np.asarray(gain.resize(grey.shape[::-1], Image.Resampling.BILINEAR)) * grey
-    levelled[np.asarray(black)] = LEVELLED_PAPER
-    return levelled.clip(0, 255, out=levelled).astype(np.uint8)
+def _closing(levels: np.ndarray, reach: int, further: int = 0) -> np.ndarray:
+    return 255 - window_max(255 - window_max(levels, reach), reach + further)
+
+
+def _is_shadowed(lightest: np.ndarray) -> bool:
+    """Whole blocks are dark under a thick pen too. Unlike a stroke, a shadow is soft, or wide, or lines the border."""
+    paper = np.quantile(lightest, 0.95)
+    near = window_max(lightest, 1) < EVEN * paper
+    rim = np.concatenate([near[0], near[-1], near[:, 0], near[:, -1]])
+    soft = (lightest < EVEN * paper) & (lightest > 0.72 * paper)
+    return bool(soft.mean() > 0.02 or rim.mean() > 0.06 or window_max(lightest, 4).min() < EVEN * paper)
+
+
+def _levelled(grey: np.ndarray) -> np.ndarray:
+    """Divide by the local paper level: a closing just wide enough for the pen, whose width a first try measures."""
+    factor = max(1, min(grey.shape) // 300)
+    small = np.array(Image.fromarray(grey).reduce(factor))
+    widest = max(3, min(small.shape) // 16)
+    _, starts, stops, _ = dark_runs(divided(small, _closing(small, widest), 1, LEVELLED_PAPER), 150, 0)
+    reach = int(np.clip(1.5 * np.median(stops - starts), 4, widest)) if len(starts) else 4
+    # Eroding one step further keeps a hard shadow's rim from becoming a stroke.
+    return divided(grey, _closing(small, reach, 1), factor, LEVELLED_PAPER)
 
 
 def _without_dark_edges(grey: np.ndarray, paper: int) -> np.ndarray:
@@ -43,9 +56,11 @@ def _without_dark_edges(grey: np.ndarray, paper: int) -> np.ndarray:
     cleaned, fill = grey.copy(), np.median(grey[::4, ::4])
     for turns in sides:
         band = np.rot90(grey, turns)
-        depths = (band[: len(band) // 3 + 1] >= dark).argmax(0)
+        paper_below = band[: len(band) // 3 + 1] >= dark
+        depths, ends = paper_below.argmax(0), paper_below.any(0)
         # The cap spares a stroke that runs into the edge; the margin takes the edge's blur.
-        depths = np.minimum(depths, np.quantile(depths, 0.95)).astype(int) + 2 + len(band) // 200
+        cap = int(np.quantile(depths[ends], 0.95)) if ends.any() else 0
+        depths = np.where(ends, np.minimum(depths, cap), cap) + 2 + len(band) // 200
         target = np.rot90(cleaned, turns)[: depths.max()]
         target[np.arange(len(target))[:, None] < depths] = fill
     return cleaned

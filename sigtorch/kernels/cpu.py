@@ -108,8 +108,8 @@ def _mark_candidates(tiles: np.ndarray, mapping: np.ndarray, words: np.ndarray, 
         x, y = tiles[0, tile] - x0, tiles[1, tile] - y0
         u, v = c * x + s * y, c * y - s * x
         du, dv = abs(c) * tiles[2, tile] + abs(s) * tiles[3, tile], abs(s) * tiles[2, tile] + abs(c) * tiles[3, tile]
-        boxes[0, tile], boxes[1, tile] = max(np.int32(u - du + 1), 0), min(np.int32(u + du + 1), width)
-        boxes[2, tile], boxes[3, tile] = max(np.int32(v - dv + 1), 0), min(np.int32(v + dv + 1), len(words))
+        boxes[0, tile], boxes[1, tile] = max(int(u - du + 1), 0), min(int(u + du + 1), width)
+        boxes[2, tile], boxes[3, tile] = max(int(v - dv + 1), 0), min(int(v + dv + 1), len(words))
     for tile in range(tiles.shape[1]):
         left, right = boxes[0, tile], boxes[1, tile]
         while left < right:

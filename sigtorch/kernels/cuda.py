@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -21,8 +21,11 @@ _SCALE = 16 if triton.knobs.runtime.interpret else 1
 RENDER_WORDS, THIN_WORDS, COLUMN_ROWS = 32 * _SCALE, 512 * _SCALE, 64 * _SCALE
 
 
+Plane: TypeAlias = tl.tensor  # Triton evaluates annotations, and accepts only its own types
+
+
 def _jit_rule(rule: Callable[..., Any]) -> Any:
-    # Triton's interpreter wants `tl` among a function's globals, and `rules` must import without Triton.
+    # Triton wants `tl` and its own `Plane` among a function's globals, and `rules` must import without Triton.
     return triton.jit(FunctionType(rule.__code__, globals(), rule.__name__))
 
 
@@ -56,21 +59,21 @@ def columns(strip: Strip) -> tuple[Tensor, Tensor]:
 
 
 @triton.jit
-def _level(image: Any, x: Any, y: Any, height: Any, wanted: Any, WIDTH: tl.constexpr) -> Any:
+def _level(image: Plane, x: Plane, y: Plane, height: Plane, wanted: Plane, WIDTH: tl.constexpr) -> Plane:
     inside = wanted & (x >= 0) & (x < WIDTH) & (y >= 0) & (y < height)
     return tl.load(image + y * WIDTH + x, mask=inside, other=0).to(tl.int32)
 
 
 @triton.jit(do_not_specialize=["count"])
 def render_kernel(
-    levels: Any,
-    spans: Any,
-    thresholds: Any,
-    maps: Any,
-    words: Any,
-    view_spans: Any,
-    owners: Any,
-    count: Any,
+    levels: Plane,
+    spans: Plane,
+    thresholds: Plane,
+    maps: Plane,
+    words: Plane,
+    view_spans: Plane,
+    owners: Plane,
+    count: Plane,
     VIEWS: tl.constexpr,
     WIDTH: tl.constexpr,
     STRIDE: tl.constexpr,
@@ -95,7 +98,7 @@ def render_kernel(
 
 
 @triton.jit
-def _row(at: Any, inside: Any) -> Any:
+def _row(at: Plane, inside: Plane) -> Plane:
     """A row's words as seen from the west, in place and from the east. The masks undo int32's sign extension."""
     word = tl.load(at, mask=inside, other=0)
     west = (word << 1) | ((tl.load(at - 1, mask=inside, other=0) >> 31) & 1)
@@ -105,8 +108,8 @@ def _row(at: Any, inside: Any) -> Any:
 
 @triton.jit
 def _subiteration(
-    source: Any, target: Any, count: Any, SECOND: tl.constexpr, STRIDE: tl.constexpr, BLOCK: tl.constexpr
-) -> Any:
+    source: Plane, target: Plane, count: Plane, SECOND: tl.constexpr, STRIDE: tl.constexpr, BLOCK: tl.constexpr
+) -> Plane:
     changed = tl.zeros((BLOCK,), tl.int32)
     start = 0
     while start < count:
@@ -123,7 +126,7 @@ def _subiteration(
 
 
 @triton.jit
-def thin_kernel(words: Any, spare: Any, spans: Any, STRIDE: tl.constexpr, BLOCK: tl.constexpr) -> None:
+def thin_kernel(words: Plane, spare: Plane, spans: Plane, STRIDE: tl.constexpr, BLOCK: tl.constexpr) -> None:
     """One program an image, looping until it converges."""
     first = tl.load(spans + 2 * tl.program_id(0)) * STRIDE
     count = tl.load(spans + 2 * tl.program_id(0) + 1).to(tl.int32) * STRIDE
@@ -136,7 +139,7 @@ def thin_kernel(words: Any, spare: Any, spans: Any, STRIDE: tl.constexpr, BLOCK:
 
 @triton.jit
 def columns_kernel(
-    words: Any, spans: Any, projections: Any, runs: Any, STRIDE: tl.constexpr, ROWS: tl.constexpr
+    words: Plane, spans: Plane, projections: Plane, runs: Plane, STRIDE: tl.constexpr, ROWS: tl.constexpr
 ) -> None:
     """One program for each word-wide column of each image."""
     image, column, bit = tl.program_id(0), tl.program_id(1), tl.arange(0, 32)

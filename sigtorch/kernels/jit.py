@@ -25,5 +25,5 @@ def _lowest_bit(_context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), generate
 
 
-count_bits: Callable[[Any], int] = _count_bits
-lowest_bit: Callable[[Any], int] = _lowest_bit
+count_bits: Any = _count_bits
+lowest_bit: Any = _lowest_bit

@@ -1,6 +1,8 @@
 """Per-pixel rules, written once. Torch calls them as they are; Numba and Triton compile them."""
 
-from typing import Any
+from typing import Any, TypeAlias
+
+Plane: TypeAlias = Any  # a tensor of pixels, or a machine word of them
 
 # (dy, dx) of bit 0 to bit 7 of a neighbourhood code: east first, then anticlockwise.
 NEIGHBOURS = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
@@ -8,8 +10,8 @@ WEIGHT_BITS = 11  # resampling weights are integers that sum to 2**11, so every 
 FRACTION_BITS = 16  # of a view's source coordinates
 
 
-def deletable(e: Any, ne: Any, n: Any, nw: Any, w: Any, sw: Any, s: Any, se: Any) -> Any:
-    """Guo and Hall's first subiteration, bit by bit. The second is the same with the neighbours turned half a circle."""
+def deletable(e: Plane, ne: Plane, n: Plane, nw: Plane, w: Plane, sw: Plane, s: Plane, se: Plane) -> Plane:
+    """Guo and Hall's first subiteration, bit by bit. The second turns the neighbours by half a circle."""
     a0, a1, a2, a3 = e | ne, n | nw, w | sw, s | se
     b0, b1, b2, b3 = ne | n, nw | w, sw | s, se | e
     c0, c1, c2, c3 = ~e & b0, ~n & b1, ~w & b2, ~s & b3
@@ -20,7 +22,7 @@ def deletable(e: Any, ne: Any, n: Any, nw: Any, w: Any, sw: Any, s: Any, se: Any
     return one_crossing & two_of_a & two_of_b & ~surrounded & ~((b0 | ~se) & e)
 
 
-def inked(nw: Any, ne: Any, sw: Any, se: Any, x: Any, y: Any, threshold: Any) -> Any:
+def inked(nw: Plane, ne: Plane, sw: Plane, se: Plane, x: Plane, y: Plane, threshold: Plane) -> Plane:
     """Whether the bilinear sample between four pixels, at 16.16 fixed-point (x, y), rounds to above `threshold`."""
     across, down = (x >> 8) & 255, (y >> 8) & 255
     upper = (nw << 8) + (ne - nw) * across

@@ -6,29 +6,39 @@ from sigtorch.kernels.jit import kernel, lowest_bit
 
 
 @kernel
-def block_levels(grey: np.ndarray, size: int) -> np.ndarray:
-    """(3, rows, columns): the darkest, mean and lightest level of each whole size x size block."""
+def block_extremes(grey: np.ndarray, size: int) -> np.ndarray:
+    """(2, rows, columns): the darkest and the lightest level of each whole size x size block."""
     rows, columns = grey.shape[0] // size, grey.shape[1] // size
     width = columns * size
-    levels = np.empty((3, rows, columns), np.float32)
-    low, high, total = np.empty(width, np.uint8), np.empty(width, np.uint8), np.empty(width, np.uint32)
+    levels, low, high = np.empty((2, rows, columns), np.uint8), np.empty(width, np.uint8), np.empty(width, np.uint8)
     for row in range(rows):
-        low[:], high[:], total[:] = 255, 0, 0
+        low[:], high[:] = 255, 0
         for y in range(row * size, (row + 1) * size):
             line = grey[y]
             for x in range(width):
-                low[x] = min(low[x], line[x])
-                high[x] = max(high[x], line[x])
-                total[x] += line[x]
+                low[x], high[x] = min(low[x], line[x]), max(high[x], line[x])
         for column in range(columns):
-            darkest, lightest, summed = 255, 0, 0
-            for step in range(size):
-                at = np.uint64(column * size + step)
-                darkest, lightest, summed = min(darkest, low[at]), max(lightest, high[at]), summed + total[at]
-            levels[0, row, column] = darkest
-            levels[1, row, column] = summed / size**2
-            levels[2, row, column] = lightest
+            darkest, lightest = low[column * size], high[column * size]
+            for at in range(np.uint64(column * size), np.uint64((column + 1) * size)):
+                darkest, lightest = min(darkest, low[at]), max(lightest, high[at])
+            levels[0, row, column], levels[1, row, column] = darkest, lightest
     return levels
+
+
+@kernel
+def divided(grey: np.ndarray, paper: np.ndarray, factor: int, level: int) -> np.ndarray:
+    """`level` times grey over paper, which is `factor` times smaller. Where the paper is nearly black, just `level`."""
+    out, black = np.empty(grey.shape, np.uint8), 0.15 * paper.max()
+    gains, floors = np.empty(paper.shape[1] * factor, np.float32), np.empty(paper.shape[1] * factor, np.float32)
+    for row in range(len(paper)):
+        for column, value in enumerate(paper[row]):
+            gains[column * factor : (column + 1) * factor] = level / value if value > black else 0
+            floors[column * factor : (column + 1) * factor] = 0.5 if value > black else level
+        for y in range(row * factor, min((row + 1) * factor, len(grey))):
+            source, target = grey[y], out[y]
+            for x in range(len(source)):
+                target[x] = min(np.float32(source[x]) * gains[x] + floors[x], np.float32(255))
+    return out
 
 
 @kernel
@@ -38,8 +48,9 @@ def window_max(levels: np.ndarray, reach: int) -> np.ndarray:
         dilated = levels.copy()
         for y in range(len(levels)):
             for other in range(max(0, y - reach), min(len(levels), y + reach + 1)):
-                for x in range(levels.shape[1]):
-                    dilated[y, x] = max(dilated[y, x], levels[other, x])
+                source, target = levels[other], dilated[y]
+                for x in range(len(source)):
+                    target[x] = max(target[x], source[x])
         levels = dilated.T.copy()
     return levels
 

@@ -7,7 +7,7 @@ from sigtorch.evaluation.study import Study
 from sigtorch.reporting.tables import Table, caption
 
 # Recognition rate in % and minutes by number of images, from the paper's tables I to V.
-PAPER = {
+PAPER: dict[str, dict[int, tuple[float, int]]] = {
     "angle8": {300: (63.33, 7), 200: (70, 5), 100: (84, 3), 50: (92, 1)},
     "angle4": {300: (85.33, 15), 200: (88, 8), 100: (96, 5), 50: (100, 2)},
     "angle2": {300: (94.67, 31), 200: (95, 22), 100: (98, 9), 50: (100, 5)},

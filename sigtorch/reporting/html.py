@@ -92,10 +92,11 @@ def _mistakes(study: Study) -> Iterator[str]:
         return f"<figure>{picture(row)}<figcaption>{escape(text)}<br>{escape(samples[row].key)}</figcaption></figure>"
 
     yield f"<h2>Worst errors: {escape(result.label)}, on {escape(caption([study], [result]))}</h2>"
-    yield "<p class=note>From the first split. Each probe, in red, is beside references of the writer it was tested as.</p>"
+    yield "<p class=note>From the first split. Each probe, in red, is beside the claimed writer's references.</p>"
     for kind, name in MISTAKES.items():
         yield f"<h3>Worst {name}</h3>" + "<p>None.</p>" * (not result.mean.mistakes[kind])
         for mistake in result.mean.mistakes[kind]:
-            text = f"As writer {result.names[mistake.claimed]}: score {mistake.score:.3f}, threshold {mistake.threshold:.3f}"
+            writer = result.names[mistake.claimed]
+            text = f"As writer {writer}: score {mistake.score:.3f}, threshold {mistake.threshold:.3f}"
             references = "".join(figure(row, "Reference") for row in mistake.references[:SHOWN_REFERENCES])
             yield f"<div class=mistake>{figure(mistake.sample, text)}{references}</div>"

@@ -26,8 +26,9 @@ def trivia_warning(cues: Sequence[Cue]) -> str | None:
     if not leaks:
         return None
     return (
-        f"Warning: this data leaks its labels. Genuine and forged scans differ in {leaks}. The built-in features remove "
-        "these first; a method that sees the raw scans can score well without reading the handwriting."
+        f"Warning: this data leaks its labels. Genuine and forged scans differ in {leaks}. "
+        "A method that sees raw scans can score well without reading the handwriting; "
+        "sigtorch removes paper, ink level and margins before any feature."
     )
 
 

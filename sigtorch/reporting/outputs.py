@@ -47,5 +47,5 @@ def write_outputs(out: Path, studies: Sequence[Study], experiment: str, options:
         for name, content in figures[-1].items():
             write_whole(out / "figures" / f"{'compared_' * number}{name}.png", content)
         write_board(out / "tensorboard", study, figures[-1])
-    footer = f"sigtorch {sigtorch.__version__}, experiment {experiment}, on {options.backend.device}. Settings are in run.json."
+    footer = f"sigtorch {sigtorch.__version__}, experiment {experiment}. The settings are in run.json."
     write_whole(out / "report.html", report(studies, tables, figures, footer))

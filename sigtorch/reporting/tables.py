@@ -20,7 +20,7 @@ HEADINGS = {
     "rank1_pct": "rank-1",
     "rank5_pct": "rank-5",
     "eer_skilled_pct": "skilled EER",
-    "eer_skilled_user_pct": "skilled EER, per-writer",
+    "eer_skilled_user_pct": "skilled EER per-writer",
     "far_skilled_pct": "skilled FAR",
     "eer_simple_pct": "simple EER",
 }
@@ -82,7 +82,11 @@ def featured(study: Study) -> CellResult:
 
 def results_table(studies: Sequence[Study], *, intervals: bool = False) -> Table:
     results = [result for study in studies for result in study.results]
-    labels = ["dataset"] * (len(studies) > 1) + ["features", "classifier", "protocol", "writers"]
+    varying = [name for name in ("classifier", "writers") if len({getattr(result, name) for result in results}) > 1]
+    labels = ["dataset"] * (len(studies) > 1) + ["features", "protocol", *varying]
+    title = f"Results in % on {caption(studies)}"
+    title += f", {results[0].writers} writers" * ("writers" not in varying)
+    title += f", {results[0].classifier}" * ("classifier" not in varying)
     measures = [name for name in HEADINGS if any(math.isfinite(getattr(r.mean.measures, name)) for r in results)]
     rows = [
         [str(getattr(result, label)) for label in labels] + [_figure(result, name, intervals) for name in measures]
@@ -93,9 +97,7 @@ def results_table(studies: Sequence[Study], *, intervals: bool = False) -> Table
         note += f" Means of {results[0].repeats} splits" + ("." if intervals else ", ± their standard deviation.")
     note += " In brackets: 95% intervals, by bootstrap over writers." * intervals
     note += f" Failure to acquire: {', '.join(f'{study.failure_to_acquire_pct:.2f}%' for study in studies)}."
-    return Table(
-        f"Results in % on {caption(studies)}", labels + [HEADINGS[m] for m in measures], rows, len(labels) - 1, note
-    )
+    return Table(title, labels + [HEADINGS[name] for name in measures], rows, len(labels), note)
 
 
 def _figure(result: CellResult, name: str, intervals: bool) -> str:

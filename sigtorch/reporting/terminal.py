@@ -40,7 +40,7 @@ def show_table(table: Table) -> None:
         return
     drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
     for index, heading in enumerate(table.headings):
-        drawn.add_column(heading.replace(" ", "\n", 1), justify="left" if index < table.labels else "right")
+        drawn.add_column(heading.replace(" ", "\n", 2), justify="left" if index < table.labels else "right")
     for row in table.rows:
         drawn.add_row(*row)
     say(f"\n{table.title}", "bold")
