@@ -17,7 +17,7 @@ from sigtorch.extraction.pipeline import Options
 from sigtorch.extraction.screening import require_few_failures, screen
 from sigtorch.reporting import folder, notes, terminal
 from sigtorch.reporting.csv_files import write_csv
-from sigtorch.reporting.outputs import write_outputs
+from sigtorch.reporting.outputs import show_results, write_outputs
 from sigtorch.reporting.record import run_record
 from sigtorch.reporting.rows import result_row
 from sigtorch.reporting.score_files import ScoreFiles
@@ -50,6 +50,7 @@ def run(plan: Plan) -> list[Study]:
         write_csv(
             plan.out / folder.RESULTS, [result_row(study, result) for study in studies for result in study.results]
         )
+    show_results(studies, plan.experiment)  # after the files, so that a closed pipe loses nothing
     terminal.say(f"\nReport:  {plan.out / 'report.html'}\n{folder.where_to_look(plan.out)}")
     return studies
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from PIL import Image
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.plugins.hparams.summary_v2 import hparams_pb
+from tensorboard.plugins.hparams.summary_v2 import HParam, Metric, hparams_config_pb, hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from sigtorch.evaluation.results import FAR_STEPS, CellResult
@@ -28,6 +28,8 @@ CURVES = {
     "random_averaged": "random forgeries, writer average",
     "skilled": "skilled forgeries",
 }
+# TensorBoard shows the first five until more are ticked.
+TABLE = list(dict.fromkeys(["eer_random_pct", "mer_pct", "eer_skilled_pct", "rank1_pct", "far_unseen_pct", *HEADINGS]))
 ZOOM = 1000  # steps: FAR up to 10%
 
 
@@ -35,18 +37,23 @@ def write_board(folder: Path, study: Study, figures: Mapping[str, bytes]) -> Non
     several = len({result.writers for result in study.results}) > 1
     for result in study.results:
         name = f"{result.features} {result.classifier}" + f" {result.writers} writers" * several
-        _write_run(
-            folder / safe_name(caption([study], [result])) / safe_name(result.protocol) / safe_name(name), _cell(result)
-        )
+        run = Path(*map(safe_name, (caption([study], [result]), result.protocol, name)))
+        # The folder's name keeps a multirun's jobs apart in the table.
+        row = hparams_pb(cell_columns(result), trial_id=f"{folder.parent.name}/{run}")
+        _write_run(folder / run, [(0, row), *_curves(result)])
     images = []
     for name, content in figures.items():
         width, height = Image.open(io.BytesIO(content)).size
         image = Summary.Image(width=width, height=height, colorspace=3, encoded_image_string=content)
         images.append(Summary.Value(tag=f"figures/{name}", image=image))
-    _write_run(folder / safe_name(caption([study])) / "figures", [(0, Summary(value=images))])
+    columns = hparams_config_pb(
+        [HParam(name) for name in ("features", "protocol", "classifier", "writers", "dataset", "frames")],
+        [Metric(f"table/{name}", display_name=f"{HEADINGS[name]} %") for name in TABLE],
+    )
+    _write_run(folder / safe_name(caption([study])) / "figures", [(0, columns), (0, Summary(value=images))])
 
 
-def _cell(result: CellResult) -> list[tuple[int, Summary]]:
+def _curves(result: CellResult) -> list[tuple[int, Summary]]:
     steps: dict[int, Summary] = defaultdict(Summary)
     for name, rejects in result.mean.curves.items():
         for step, frr in zip(FAR_STEPS.tolist(), rejects.tolist(), strict=True):
@@ -58,7 +65,7 @@ def _cell(result: CellResult) -> list[tuple[int, Summary]]:
     for name in HEADINGS:
         if math.isfinite(value := getattr(result.mean.measures, name)):
             steps[0].value.add(tag=f"table/{name}", simple_value=value)
-    return [(0, hparams_pb(cell_columns(result))), *sorted(steps.items())]
+    return sorted(steps.items())
 
 
 def _write_run(folder: Path, summaries: Iterable[tuple[int, Summary]]) -> None:

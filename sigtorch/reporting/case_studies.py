@@ -24,7 +24,7 @@ def case_studies(studies: Sequence[Study]) -> list[Table]:
         tables.append(_timed(study, "Case study 2, angle against DCT", ("angle2", "dct2")))
     if len(studies) > 1:
         tables.append(_databases(studies))
-    return [table for table in tables if table.rows]
+    return tables
 
 
 def _images(result: CellResult) -> int:

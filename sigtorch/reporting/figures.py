@@ -110,10 +110,11 @@ def _writers(study: Study, result: CellResult) -> Axes:
     worst = order[np.isfinite(rates["frr_pct"][order])][:MOST_BARS]
     title = f"Error by writer, the worst {len(worst)}: {_name(result)}"
     axes = _axes(title, _setting(study, [result]), "writer", "error at the training threshold, %")
-    edges = np.arange(len(worst) + 1) - 0.5
     if len(worst):
-        axes.stairs((rejects + accepts)[worst], edges, fill=True, color="C1", label=f"FAR, {kind} forgeries")
-        axes.stairs(rejects[worst], edges, fill=True, color="C0", label="FRR")
+        positions, thickness = np.arange(len(worst)), min(12, 140 / len(worst))
+        axes.vlines(positions - 0.18, 0, rejects[worst], color="C0", label="FRR", linewidth=thickness)
+        axes.vlines(positions + 0.18, 0, accepts[worst], color="C1", label=f"FAR, {kind} forgeries", linewidth=thickness)
+        axes.set(xlim=(-1, len(worst)), ylim=(0, 1.2 * max(1, rejects.max(), accepts.max())))
         axes.legend(loc="upper right", fontsize=8)
     # Plain text costs a fraction of what ticks do.
     axes.set_xticks([])

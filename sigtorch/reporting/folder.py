@@ -33,5 +33,5 @@ def claimed(out: Path) -> Iterator[None]:
 def where_to_look(out: Path) -> str:
     return (
         f"Results: {out / RESULTS}\n"
-        f"Curves:  tensorboard --logdir {shlex.quote(str(out))}   then open http://localhost:6006/?smoothing=0#scalars"
+        f"Curves:  tensorboard --logdir {shlex.quote(str(out))}   then open http://localhost:6006/?smoothing=0"
     )

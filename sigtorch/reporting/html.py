@@ -45,7 +45,7 @@ def report(
     ]
     for study in studies:
         parts += _data(study)
-    parts += ["<h2>Results</h2>", *(f"<h3>{escape(table.title)}</h3>{_table(table)}" for table in tables if table.rows)]
+    parts += ["<h2>Results</h2>", *(f"<h3>{escape(table.title)}</h3>{_table(table)}" for table in tables)]
     for study, pictures in zip(studies, figures, strict=True):
         parts.append(f"<h2>Figures: {escape(study.dataset.name)}</h2>")
         parts += [_image(content, name) for name, content in pictures.items()]

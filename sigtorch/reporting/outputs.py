@@ -14,21 +14,27 @@ from sigtorch.reporting.csv_files import write_csv
 from sigtorch.reporting.figures import sweep_figures
 from sigtorch.reporting.html import report
 from sigtorch.reporting.pictures import contact_sheet, png
-from sigtorch.reporting.tables import confusion_table, paired_table, results_table
+from sigtorch.reporting.tables import Table, confusion_table, paired_table, results_table
 from sigtorch.storage import write_whole
 
 
-def write_outputs(out: Path, studies: Sequence[Study], experiment: str, options: Options) -> None:
-    details = case_studies(studies) if experiment == "fannas" else []
-    details += [paired_table(study) for study in studies if len(study.results) == 2]
-    details += [confusion_table(study) for study in studies]
-    for table in (results_table(studies), *details):
+def _details(studies: Sequence[Study], experiment: str) -> list[Table]:
+    tables = case_studies(studies) if experiment == "fannas" else []
+    tables += [paired_table(study) for study in studies if len(study.results) == 2]
+    return [table for table in (*tables, *map(confusion_table, studies)) if table.rows]
+
+
+def show_results(studies: Sequence[Study], experiment: str) -> None:
+    for table in (results_table(studies), *_details(studies, experiment)):
         terminal.show_table(table)
+    terminal.say("")
     for study in studies:
         for note in notes.caveats(study):
             terminal.say(note, "yellow" if note.startswith("Warning") else None)
 
-    tables = [table for table in (results_table(studies, intervals=True), *details) if table.rows]
+
+def write_outputs(out: Path, studies: Sequence[Study], experiment: str, options: Options) -> None:
+    tables = [results_table(studies, intervals=True), *_details(studies, experiment)]
     write_whole(out / "results.md", "\n".join(table.markdown() for table in tables))
     write_whole(out / "results.tex", "\n".join(table.latex() for table in tables))
     results = [result for study in studies for result in study.results]

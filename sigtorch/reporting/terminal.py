@@ -36,8 +36,6 @@ def show_skipped(files: Sequence[Skipped]) -> None:
 
 
 def show_table(table: Table) -> None:
-    if not table.rows:
-        return
     drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
     for index, heading in enumerate(table.headings):
         drawn.add_column(heading.replace(" ", "\n", 2), justify="left" if index < table.labels else "right")
