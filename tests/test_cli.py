@@ -33,8 +33,13 @@ def test_verify_and_identify(command, scans):
     assert all((v["score"] >= v["threshold"]) == v["accepted"] for v in json.loads(out))
     status, out, err = command(*verify, "001", "1.png", "missing.png")
     assert (status, "1.png: accept" in out, "missing.png: cannot be read" in err) == (2, True, True)
-    assert command(*verify, "1", "1.png")[::2] == (2, "error: Writer 1 is not enrolled. The model has: 001, 002, 003, 004, 005, 006\n")
-    assert [i["writer"] for i in json.loads(command("identify", "--model", "bank.sig", "2.png", "9.png", "--json")[1])] == ["002", None]
+    assert command(*verify, "1", "1.png")[::2] == (
+        2,
+        "error: Writer 1 is not enrolled. The model has: 001, 002, 003, 004, 005, 006\n",
+    )
+    assert [
+        i["writer"] for i in json.loads(command("identify", "--model", "bank.sig", "2.png", "9.png", "--json")[1])
+    ] == ["002", None]
     assert "9.png: unknown" in command("identify", "--model", "bank.sig", "9.png")[1]
 
 

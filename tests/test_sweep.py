@@ -27,6 +27,7 @@ def test_the_demo_runs_every_cell_and_says_it_is_synthetic(sweep, capsys):
 def test_every_config_runs(sweep, scans, option):
     axis, name = option.split("=")
     other = "classifier=grnn" if axis == "features" else "features=angle8"
+    other = "features=strokes" if name == "matcher" else other
     (row,) = sweep(f"data.root={scans}", "protocol=tata", option, other).rows
     assert row[axis] == name
     assert row["mer_pct"]

@@ -66,9 +66,9 @@ def training_threshold(
     classifier: Classifier, features: Tensor, writers: np.ndarray, *, folds: int = 5, min_frr: float = 0
 ) -> float:
     """The classifier's own, or the equal-error point of out-of-fold scores. NaN if no writer has a sample to spare."""
-    counts = np.bincount(writers)
     if hasattr(classifier, "threshold"):
-        return float(np.float32(classifier.threshold(float(np.median(counts)))))
+        return float(np.float32(classifier.threshold))
+    counts = np.bincount(writers)
     fold = np.where(counts[writers] > 1, places(writers, np.arange(len(writers))) % folds, -1)
     genuine, impostors = [], []
     for held in (fold == number for number in range(fold.max() + 1)):

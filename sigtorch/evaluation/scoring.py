@@ -36,17 +36,18 @@ class CodedSplit:
         self, split: Split, tables: Mapping[str, Tensor], device: torch.device, seed: int, repeat: int
     ) -> None:
         self.split, self._tables, self._device, self._seed, self._repeat = split, tables, device, seed, repeat
-        self._coded: dict[str, list[Tensor]] = {}
+        self._coded: dict[tuple[str, type], list[Tensor]] = {}
 
     def features(self, method: Method) -> list[Tensor]:
         """Of the training samples, the genuine tests and the forgeries."""
-        for kind in method.features:
-            if kind.name not in self._coded:
+        keys = [(kind.name, type(kind.coding)) for kind in method.features]
+        for key, kind in zip(keys, method.features, strict=True):
+            if key not in self._coded:
                 rows = self.split.train, self.split.genuine, self.split.forged
                 raw = [self._tables[kind.name][torch.from_numpy(part)].to(self._device) for part in rows]
                 code = fit_coding(kind, raw[0], seed=self._seed, repeat=self._repeat)
-                self._coded[kind.name] = [code(part) if len(part) else part.flatten(1)[:, :0] for part in raw]
-        return [join(parts) for parts in zip(*(self._coded[kind.name] for kind in method.features), strict=True)]
+                self._coded[key] = [code(part) if len(part) else part.flatten(1)[:, :0] for part in raw]
+        return [join(parts) for parts in zip(*(self._coded[key] for key in keys), strict=True)]
 
 
 class SplitScorer:

@@ -18,7 +18,11 @@ _PACKAGE = Path(sigtorch.__file__).parent
 @cache
 def engine_fingerprint() -> str:
     stages = ("data", "imaging", "kernels", "features", "extraction")
-    sources = [_PACKAGE / "seeding.py", *(path for stage in stages for path in sorted(_PACKAGE.glob(f"{stage}/*.py")))]
+    # The pattern takes in both .py and .npy files.
+    sources = [
+        _PACKAGE / "seeding.py",
+        *(path for stage in stages for path in sorted(_PACKAGE.glob(f"{stage}/**/*py"))),
+    ]
     versions = f"{torch.__version__} {np.__version__} {PIL.__version__}".encode()
     return hashlib.sha256(versions + b"".join(path.read_bytes() for path in sources)).hexdigest()
 

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from sigtorch.imaging.skeletons import Skeletons
 from sigtorch.kernels.backend import Backend
-from sigtorch.kernels.geometry import rotated_views, unchanged_views
-from sigtorch.kernels.strip import GAP, Strip
+from sigtorch.kernels.geometry import cubic_taps, rotated_views, unchanged_views
+from sigtorch.kernels.strip import Strip
 
 MIN_HEIGHT = 8
 
@@ -70,10 +70,12 @@ class Batch:
         if (width, height) not in self._scaled:
             heights = [height or max(MIN_HEIGHT, round(len(ink) * width / ink.shape[1])) for ink in self.inks]
             grey = Strip.grey(np.array(heights), width, self.device)
-            self._scaled[width, height] = Scaled(grey, otsu(self.backend.kernels.resize(self.inks, grey)), self.backend)
+            downs = [cubic_taps(len(ink), rows) for ink, rows in zip(self.inks, heights, strict=True)]
+            acrosses = [cubic_taps(ink.shape[1], width) for ink in self.inks]
+            histograms = self.backend.kernels.resize(self.inks, downs, acrosses, grey)
+            self._scaled[width, height] = Scaled(grey, otsu(histograms), self.backend)
         return self._scaled[width, height]
 
     def images(self, height: int, width: int) -> Tensor:
         """(signatures, 1, height, width) float32 on the device, stretched to fit: 0 is paper and 1 is ink."""
-        rows = self.scaled(width=width, height=height).grey.data[GAP:]
-        return rows.view(len(self), 1, height + GAP, width)[:, :, :height] / 255
+        return self.scaled(width=width, height=height).grey.stacked()[:, None] / 255

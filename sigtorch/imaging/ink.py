@@ -1,5 +1,6 @@
 """Find the signature in a scan: threshold, despeckle and crop."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ INK = 128  # levels from here up are ink
 MIN_CONTRAST = 10  # grey levels between paper and the threshold
 MIN_EXTENT = 12  # pixels along the longest stroke
 MAX_INK_ASPECT = 40
-MAX_SIDE = 2048  # longer crops are reduced: no feature looks that closely
+MAX_AREA = 4_000_000  # larger crops are reduced: no feature looks that closely
 
 Box = tuple[int, int, int, int]  # top, bottom, left, right
 
@@ -44,8 +45,8 @@ def find_ink(grey: np.ndarray, *, despeckle: bool = True) -> Ink:
     height, width = ink.pixels.shape
     if max(height, width) > MAX_INK_ASPECT * min(height, width):
         raise UnusableImage(f"no signature: the ink is a straight line of {width}x{height} pixels")
-    if max(height, width) > MAX_SIDE:
-        reduced = Image.fromarray(ink.pixels).reduce(-(-max(height, width) // MAX_SIDE))
+    if height * width > MAX_AREA:
+        reduced = Image.fromarray(ink.pixels).reduce(math.ceil(math.sqrt(height * width / MAX_AREA)))
         return Ink(np.array(reduced), ink.paper, ink.contrast)
     return ink
 

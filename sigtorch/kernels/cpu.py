@@ -11,7 +11,7 @@ from numpy import uint64 as u64
 from torch import Tensor
 
 from sigtorch.kernels import rules
-from sigtorch.kernels.geometry import ONE, cubic_taps
+from sigtorch.kernels.geometry import ONE, Taps
 from sigtorch.kernels.jit import count_bits, kernel, lowest_bit
 from sigtorch.kernels.rules import FRACTION_BITS, WEIGHT_BITS
 from sigtorch.kernels.scan import histogram
@@ -22,10 +22,11 @@ _inked = kernel(rules.inked)
 TILE = 4  # source pixels a side; only what lies near an inked tile is resampled
 
 
-def resize(images: Sequence[np.ndarray], target: Strip) -> Tensor:
+def resize(images: Sequence[np.ndarray], downs: Sequence[Taps], acrosses: Sequence[Taps], target: Strip) -> Tensor:
     levels = target.data.numpy()
-    spans = zip(images, target.tops, target.heights, strict=True)
-    return torch.from_numpy(np.stack([_resize(image, levels[top : top + height]) for image, top, height in spans]))
+    jobs = zip(images, downs, acrosses, target.tops, strict=True)
+    histograms = [_resize(image, *down, *across, levels[top : top + len(down[0])]) for image, down, across, top in jobs]
+    return torch.from_numpy(np.stack(histograms))
 
 
 def render(source: Strip, thresholds: Tensor, maps: np.ndarray, target: Strip) -> None:
@@ -47,9 +48,9 @@ def points(strip: Strip) -> Tensor:
 
 
 @kernel
-def _resize(image: np.ndarray, out: np.ndarray) -> np.ndarray:
-    tops, down = cubic_taps(image.shape[0], out.shape[0])
-    lefts, across = cubic_taps(image.shape[1], out.shape[1])
+def _resize(
+    image: np.ndarray, tops: np.ndarray, down: np.ndarray, lefts: np.ndarray, across: np.ndarray, out: np.ndarray
+) -> np.ndarray:
     line = np.empty(image.shape[1], np.int32)
     taps = across.shape[1]
     for y in range(out.shape[0]):

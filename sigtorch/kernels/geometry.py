@@ -9,9 +9,12 @@ ONE = 1 << FRACTION_BITS
 MAX_VIEW_ASPECT = 40  # a view of a bare line is given side margins, or its height would have no bound
 
 
+Taps = tuple[np.ndarray, np.ndarray]  # resampling of one axis: each output's first input, and (outputs, taps) weights
+
+
 @kernel
-def cubic_taps(source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
-    """Antialiased bicubic resampling of one axis: each output's first input, and its (target, taps) weights."""
+def cubic_taps(source: int, target: int) -> Taps:
+    """Bicubic, and antialiased when shrinking."""
     ratio = source / target
     spread = max(ratio, 1.0)
     taps = min(source, int(np.ceil(4 * spread)))
@@ -22,13 +25,33 @@ def cubic_taps(source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
         for tap in range(taps):
             d = min(abs(firsts[index] + tap - centre) / spread, 2.0)
             real[tap] = (1.5 * d - 2.5) * d * d + 1 if d < 1 else ((-0.5 * d + 2.5) * d - 4) * d + 2
-        # Rounding the running sum makes the weights add up exactly.
-        scale, running, given = (1 << WEIGHT_BITS) / real.sum(), 0.0, 0
-        for tap in range(taps):
-            running += real[tap] * scale
-            weights[index, tap] = int(np.floor(running + 0.5)) - given
-            given += weights[index, tap]
+        _round_weights(real, real.sum(), weights[index])
     return firsts, weights
+
+
+@kernel
+def gaussian_taps(source: int, target: int, middle: float, step: float) -> Taps:
+    """Outputs `step` apart around the input position `middle`, blurred by most of a step. Beyond the input is paper."""
+    sigma = np.hypot(0.8 * step, 0.4)
+    taps = min(source, int(np.ceil(7 * sigma)))
+    firsts, weights, real = np.empty(target, np.int64), np.empty((target, taps), np.int32), np.empty(taps)
+    for index in range(target):
+        centre = middle + step * (index - (target - 1) / 2)
+        firsts[index] = min(max(int(np.floor(centre - 3.5 * sigma)) + 1, 0), source - taps)
+        for tap in range(taps):
+            real[tap] = np.exp(-0.5 * ((firsts[index] + tap - centre) / sigma) ** 2)
+        _round_weights(real, sigma * np.sqrt(2 * np.pi), weights[index])
+    return firsts, weights
+
+
+@kernel
+def _round_weights(real: np.ndarray, total: float, weights: np.ndarray) -> None:
+    """Rounding the running sum makes the weights add up exactly."""
+    running, given = 0.0, 0
+    for tap in range(len(real)):
+        running += real[tap] * ((1 << WEIGHT_BITS) / total)
+        weights[tap] = int(np.floor(running + 0.5)) - given
+        given += weights[tap]
 
 
 def unchanged_views(count: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sigtorch.kernels.geometry import cubic_taps
+from sigtorch.kernels.geometry import Taps
 from sigtorch.kernels.rules import FRACTION_BITS, NEIGHBOURS, WEIGHT_BITS, deletable, inked
 from sigtorch.kernels.strip import Strip, pack, unpack
 
@@ -26,15 +26,14 @@ def _code_weights(device: torch.device) -> Tensor:
     return weights.to(device)
 
 
-def resize(images: Sequence[np.ndarray], target: Strip) -> Tensor:
-    """Fill the grey strip with the images, bicubic and antialiased. Returns their (images, 256) histograms."""
+def resize(images: Sequence[np.ndarray], downs: Sequence[Taps], acrosses: Sequence[Taps], target: Strip) -> Tensor:
+    """Fill the grey strip with the images, each resampled by its taps. Returns their (images, 256) histograms."""
     device = target.data.device
     sizes = np.array([image.shape for image in images])
     padded = np.zeros((len(images), *sizes.max(0)), np.uint8)
     for slot, image in zip(padded, images, strict=True):
         slot[: image.shape[0], : image.shape[1]] = image
-    down = _resampling_matrices(sizes[:, 0], target.heights, device)
-    across = _resampling_matrices(sizes[:, 1], np.full(len(images), target.width), device)
+    down, across = _as_matrices(downs, padded.shape[1], device), _as_matrices(acrosses, padded.shape[2], device)
     scaled = down @ torch.from_numpy(padded).to(device).double() @ across.mT
     levels = (scaled / 4**WEIGHT_BITS + 0.5).floor().clamp(0, 255).to(torch.uint8)
     owners = torch.from_numpy(np.repeat(np.arange(len(images)), target.heights)).to(device)
@@ -44,16 +43,15 @@ def resize(images: Sequence[np.ndarray], target: Strip) -> Tensor:
     return torch.bincount((256 * owners[:, None] + levels).flatten(), minlength=256 * len(images)).view(-1, 256)
 
 
-def _resampling_matrices(sources: np.ndarray, targets: np.ndarray, device: torch.device) -> Tensor:
-    tables = [cubic_taps(source, target) for source, target in zip(sources, targets, strict=True)]
-    taps = max(weights.shape[1] for _, weights in tables)
-    padded = np.zeros((len(tables), targets.max(), 1 + taps), np.int32)
+def _as_matrices(tables: Sequence[Taps], inputs: int, device: torch.device) -> Tensor:
+    outputs, taps = np.max([weights.shape for _, weights in tables], axis=0).tolist()
+    padded = np.zeros((len(tables), outputs, 1 + taps), np.int32)
     for slot, (firsts, weights) in zip(padded, tables, strict=True):
         slot[: len(firsts), 0], slot[: len(firsts), 1 : 1 + weights.shape[1]] = firsts, weights
     table = torch.from_numpy(padded).to(device)
-    matrices = torch.zeros(len(tables), targets.max(), sources.max() + taps, dtype=torch.float64, device=device)
+    matrices = torch.zeros(len(tables), outputs, inputs + taps, dtype=torch.float64, device=device)
     matrices.scatter_(2, table[..., :1] + torch.arange(taps, device=device), table[..., 1:].double())
-    return matrices[..., : sources.max()]
+    return matrices[..., :inputs]
 
 
 def render(source: Strip, thresholds: Tensor, maps: np.ndarray, target: Strip) -> None:

@@ -129,3 +129,28 @@ def paint_runs(grey: np.ndarray, runs: np.ndarray, wanted: np.ndarray, tones: np
             for x in range(max(runs[1, run], left), min(runs[2, run], right)):
                 target[np.uint64(x - left)] = tones[source[np.uint64(x)]]
     return crop
+
+
+@kernel
+def count_patterns(mask: np.ndarray, radius: int) -> np.ndarray:
+    """How often each 9-bit pattern of 3x3 samples `radius` apart occurs in and around a 0/1 mask; blank ones aren't."""
+    height, width = mask.shape
+    span = -(-(width + 2 * radius) // 4) * 4
+    line, triples = np.zeros(span + 2 * radius, np.uint8), np.zeros((height + 4 * radius, span), np.uint8)
+    for y in range(height):
+        source, middle, right, target = mask[y], line[radius:], line[2 * radius :], triples[y + 2 * radius]
+        for x in range(width):
+            right[x] = source[x]
+        for x in range(span):
+            target[x] = line[x] + 2 * middle[x] + 4 * right[x]
+    counts, codes = np.zeros(512, np.int64), np.zeros(span, np.uint16)
+    for y in range(height + 2 * radius):
+        upper, middle, lower = triples[y], triples[y + radius], triples[y + 2 * radius]
+        for x in range(span):
+            codes[x] = upper[x] + 8 * middle[x] + 64 * lower[x]
+        for four in codes.view(np.uint64):
+            if four:
+                for shift in range(0, 64, 16):
+                    counts[four >> np.uint64(shift) & np.uint64(511)] += 1
+    counts[0] = 0
+    return counts

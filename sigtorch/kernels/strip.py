@@ -61,6 +61,10 @@ class Strip:
         rows = self.data[self.tops[index] : self.tops[index] + self.heights[index]]
         return rows if rows.dtype == torch.uint8 else unpack(rows, self.width)
 
+    def stacked(self) -> Tensor:
+        """(images, height, width), of a grey strip whose images have one height."""
+        return self.data[GAP:].view(len(self), -1, self.width)[:, :-GAP]
+
     def host_words(self) -> np.ndarray:
         return self.data.cpu().numpy().view(np.uint64)
 

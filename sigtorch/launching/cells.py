@@ -1,5 +1,6 @@
 """The cells that a config describes: the experiment's, with any axis that the user chose put in."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any, NoReturn
 
@@ -10,8 +11,10 @@ from omegaconf import DictConfig, ListConfig, OmegaConf
 from sigtorch.errors import SigtorchError, require_count
 from sigtorch.evaluation.results import Cell
 from sigtorch.evaluation.study import EMBEDDINGS
+from sigtorch.features.strokes import StrokeFeatures
 from sigtorch.launching import CONF
 from sigtorch.methods import FeatureKind, Method
+from sigtorch.models.matcher import Matcher, WithoutPatches
 
 Settings = dict[str, Any]
 
@@ -31,12 +34,27 @@ def make_cells(config: DictConfig, *, embeddings: bool) -> list[Cell]:
             if "_target_" in features:
                 features = {_name(features): _without(features, "name")}
             kinds |= {name: _feature_kind(name, settings) for name, settings in features.items() if name not in kinds}
-            model = _build(_without(classifier, "name"), "classifier")
-            method = Method(tuple(kinds[name] for name in features), model, _name(classifier))
+            method = _method(config, tuple(kinds[name] for name in features), classifier)
             for count in counts:
                 cell = Cell(method, _build(protocol, "protocol"), None if count == "all" else count)
                 cells[method.features_name, method.classifier_name, cell.protocol, count] = cell
     return list(cells.values())
+
+
+def _method(config: DictConfig, kinds: tuple[FeatureKind, ...], settings: Settings) -> Method:
+    """The matcher and the stroke features are made for each other. Each has a stand-in beside other partners."""
+    classifier = _build(_without(settings, "name"), "classifier")
+    strokes = [isinstance(kind.extractor, StrokeFeatures) for kind in kinds]
+    if not isinstance(classifier, Matcher):
+        kinds = tuple(
+            replace(kind, coding=WithoutPatches()) if is_strokes else kind
+            for kind, is_strokes in zip(kinds, strokes, strict=True)
+        )
+    elif strokes != [True]:
+        if "classifier" in config:
+            raise SigtorchError("classifier=matcher needs features=strokes. For other features, try classifier=ridge.")
+        return _method(config, kinds, _options(config, "classifier", ["ridge"])[0])
+    return Method(kinds, classifier, _name(settings))
 
 
 def _options(config: DictConfig, axis: str, names: list[str]) -> list[Settings]:

@@ -14,7 +14,7 @@ class Model(Protocol):
 
 
 class Classifier(Protocol):
-    """May also have a `threshold(references)` of its own, in place of one found by cross-validation."""
+    """May also have a fixed `threshold` of its own, in place of one found by cross-validation."""
 
     def fit(self, features: Tensor, writers: Tensor) -> Model: ...
 

@@ -34,6 +34,10 @@ class KernelRidge:
         references = features.double()
         kernel = squared_distances(references, references)
         gamma = self.sharpness / (float(kernel.mean()) or 1.0)
-        kernel.mul_(-gamma).exp_().diagonal().add_(self.ridge)
-        targets = torch.nn.functional.one_hot(writers).double()
-        return RidgeModel(references, gamma, torch.cholesky_solve(targets, torch.linalg.cholesky(kernel)))
+        return RidgeModel(references, gamma, ridge_weights(kernel.mul_(-gamma).exp_(), writers, self.ridge))
+
+
+def ridge_weights(kernel: Tensor, writers: Tensor, ridge: float) -> Tensor:
+    """(references, writers) weights towards one-hot targets. Overwrites `kernel`."""
+    kernel.diagonal().add_(ridge)
+    return torch.cholesky_solve(torch.nn.functional.one_hot(writers).double(), torch.linalg.cholesky(kernel))

@@ -113,7 +113,9 @@ def _writers(study: Study, result: CellResult) -> Axes:
     if len(worst):
         positions, thickness = np.arange(len(worst)), min(12, 140 / len(worst))
         axes.vlines(positions - 0.18, 0, rejects[worst], color="C0", label="FRR", linewidth=thickness)
-        axes.vlines(positions + 0.18, 0, accepts[worst], color="C1", label=f"FAR, {kind} forgeries", linewidth=thickness)
+        axes.vlines(
+            positions + 0.18, 0, accepts[worst], color="C1", label=f"FAR, {kind} forgeries", linewidth=thickness
+        )
         axes.set(xlim=(-1, len(worst)), ylim=(0, 1.2 * max(1, rejects.max(), accepts.max())))
         axes.legend(loc="upper right", fontsize=8)
     # Plain text costs a fraction of what ticks do.

@@ -78,6 +78,4 @@ def slants(bench):
     fused = torch.stack(slant_angles(Batch(inks, bench.backend).scaled(width=384)), 1).cpu().numpy()
     apart = np.abs(fused - np.array([literal_slants(ink) for ink in inks]))
     for name, column in zip(("global", "local"), apart.T, strict=True):
-        print(
-            f"{name}, of {len(inks)}: equal {np.mean(column == 0):.0%}, within 5 degrees {np.mean(column <= 5):.0%}"
-        )
+        print(f"{name}, of {len(inks)}: equal {np.mean(column == 0):.0%}, within 5 degrees {np.mean(column <= 5):.0%}")

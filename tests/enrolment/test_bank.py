@@ -43,14 +43,23 @@ def test_verify_and_identify(bank):
 
 def test_each_form_of_a_scan_is_matched_to_its_writer(any_bank):
     identities = any_bank.identify_many([form(Image.fromarray(scan(2, 20))) for form in FORMS.values()])
-    assert dict(zip(FORMS, (identity.candidates[0].writer for identity in identities), strict=True)) == dict.fromkeys(FORMS, "2")
+    assert dict(zip(FORMS, (identity.candidates[0].writer for identity in identities), strict=True)) == dict.fromkeys(
+        FORMS, "2"
+    )
 
 
 def test_paths_arrays_and_tensors_score_alike(bank, tmp_path):
     grey = scan(2, 20)
     Image.fromarray(grey).save(tmp_path / "a.png")
     tensor = torch.from_numpy(grey)
-    forms = [tmp_path / "a.png", str(tmp_path / "a.png"), Image.fromarray(grey), grey, grey / 255, np.dstack([grey] * 3)]
+    forms = [
+        tmp_path / "a.png",
+        str(tmp_path / "a.png"),
+        Image.fromarray(grey),
+        grey,
+        grey / 255,
+        np.dstack([grey] * 3),
+    ]
     forms += [grey.astype(int), tensor, tensor[None] / 255, tensor.expand(3, -1, -1)]
     assert len({verdict.score for verdict in bank.verify_many("2", forms)}) == 1
 
@@ -98,7 +107,13 @@ def test_format_1_still_opens_and_scores_as_it_did(method):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda b: b"", lambda b: b[:-9], lambda b: b[:-9] + bytes([b[-9] ^ 1]) + b[-8:], lambda b: b.replace(b"0.", b"1.", 1)]
+    "damage",
+    [
+        lambda b: b"",
+        lambda b: b[:-9],
+        lambda b: b[:-9] + bytes([b[-9] ^ 1]) + b[-8:],
+        lambda b: b.replace(b"0.", b"1.", 1),
+    ],
 )
 def test_a_damaged_file_is_named(tmp_path, damage):
     (tmp_path / "bank.sig").write_bytes(damage((FIXTURES / "format1_strokes.sig").read_bytes()))
@@ -108,6 +123,8 @@ def test_a_damaged_file_is_named(tmp_path, damage):
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
     with safe_open(FIXTURES / "format1_strokes.sig", "numpy") as file:
-        save_file(load_file(FIXTURES / "format1_strokes.sig"), tmp_path / "bank.sig", file.metadata() | {"version": "2"})
+        save_file(
+            load_file(FIXTURES / "format1_strokes.sig"), tmp_path / "bank.sig", file.metadata() | {"version": "2"}
+        )
     with pytest.raises(SigtorchError, match="Upgrade sigtorch"):
         Bank.load(tmp_path / "bank.sig")

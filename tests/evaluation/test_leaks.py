@@ -16,12 +16,18 @@ def test_paper_format_and_margins_do_not_make_a_forgery(sweep, tmp_path):
             folder = tmp_path / str(writer) / ("forged" if index % 2 else "genuine")
             folder.mkdir(parents=True, exist_ok=True)
             if index % 2:
-                margins(Image.fromarray((scan(writer, index) * 0.8).round().astype(np.uint8)), 60).convert("RGB").save(folder / f"{index}.bmp")
+                margins(Image.fromarray((scan(writer, index) * 0.8).round().astype(np.uint8)), 60).convert("RGB").save(
+                    folder / f"{index}.bmp"
+                )
             else:
                 Image.fromarray(scan(writer, index)).save(folder / f"{index}.png", compress_level=1)
     run = sweep(*SKILLED, f"data.root={tmp_path}", "repeats=3")
     assert [float(row["eer_skilled_pct"]) for row in run.rows] == pytest.approx([50, 50], abs=8)
-    assert {cue["name"] for cue in run.record["trivia"] if cue["leaks"]} >= {"paper level", "canvas width", "image mode"}
+    assert {cue["name"] for cue in run.record["trivia"] if cue["leaks"]} >= {
+        "paper level",
+        "canvas width",
+        "image mode",
+    }
 
 
 @pytest.mark.parametrize("cell", [SKILLED, ("features=global+grid", "protocol=tata")], ids=["skilled", "tata"])
@@ -30,7 +36,9 @@ def test_removing_the_forgeries_changes_no_genuine_score_and_no_threshold(sweep,
     full, bare = (sweep(*cell, f"data.root={root}", "repeats=2", "scores=true") for root in (scans, tmp_path / "set"))
     for with_them, without in zip(full.rows, bare.rows, strict=True):
         assert (with_them["threshold"], without["eer_skilled_pct"]) == (without["threshold"], "")
-        assert [row for row in full.table(with_them["scores_file"]) if row["kind"] != "skilled"] == bare.table(without["scores_file"])
+        assert [row for row in full.table(with_them["scores_file"]) if row["kind"] != "skilled"] == bare.table(
+            without["scores_file"]
+        )
 
 
 @pytest.mark.parametrize("cell", [SKILLED, ("features=global+grid",)], ids=["skilled", "rbfnn"])

@@ -1,0 +1,5 @@
+_target_: sigtorch.models.matcher.Matcher
+name: matcher
+pattern_weight: ${matcher.pattern_weight}
+threshold: ${matcher.threshold}
+remember_pairs: 1500000

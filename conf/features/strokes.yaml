@@ -1,0 +1,2 @@
+strokes:
+  _target_: sigtorch.features.strokes.StrokeFeatures

@@ -1,0 +1,38 @@
+"""Features for skilled forgeries: local patches, the outline, and the strokes' fine texture, in one row of bytes.
+
+Every float32 product here is of whole numbers and stays under 2**24, so it is exact in any order of summation. That is
+why batch mates, threads and devices don't move a result.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sigtorch.features.strokes import outline, patches, patterns
+from sigtorch.features.strokes.planes import canvases, gradient_planes
+from sigtorch.imaging.batch import Batch
+from sigtorch.imaging.ink import INK
+
+SIZES = (patches.POINTS * (patches.DEPTH + 2), outline.SIZE, patterns.SIZE)
+CANVASES_AT_ONCE = {"cpu": 4, "cuda": 256}  # on a CPU, what fits in its cache
+
+
+@dataclass(frozen=True)
+class StrokeFeatures:
+    """(signatures, sum(SIZES)) uint8; `parts` takes a table of them apart. Only the binarised ink is used."""
+
+    def __call__(self, batch: Batch) -> Tensor:
+        masks = [(ink >= INK).view(np.uint8) for ink in batch.inks]
+        shapes = []
+        for canvas in canvases(masks, batch.backend).split(CANVASES_AT_ONCE[batch.device.type]):
+            planes = gradient_planes(canvas)
+            shapes.append(torch.cat([patches.describe(canvas, planes).flatten(1), outline.describe(planes)], 1))
+        return torch.cat([torch.cat(shapes), patterns.describe(masks).to(batch.device)], 1)
+
+
+def parts(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Views of the (signatures, POINTS, DEPTH + 2) patches, the outlines and the patterns."""
+    local, outlines, textures = rows.split(list(SIZES), 1)
+    return local.unflatten(1, (patches.POINTS, -1)), outlines, textures
