@@ -20,6 +20,7 @@ from sigtorch.kernels.strip import Strip
 _deletable = kernel(rules.deletable)
 _inked = kernel(rules.inked)
 TILE = 4  # source pixels a side; only what lies near an inked tile is resampled
+RUN = 128  # bytes of a view sampled at once
 
 
 def resize(images: Sequence[np.ndarray], downs: Sequence[Taps], acrosses: Sequence[Taps], target: Strip) -> Tensor:
@@ -31,7 +32,9 @@ def resize(images: Sequence[np.ndarray], downs: Sequence[Taps], acrosses: Sequen
 
 def render(source: Strip, thresholds: Tensor, maps: np.ndarray, target: Strip) -> None:
     spans = target.spans.numpy().reshape(*maps.shape[:2], 2)
-    _render(source.data.numpy(), source.spans.numpy(), thresholds.numpy(), maps, target.host_words(), spans)
+    _render(
+        source.data.numpy(), source.spans.numpy(), thresholds.numpy(), maps, target.host_words().view(np.uint8), spans
+    )
 
 
 def thin(strip: Strip) -> None:
@@ -99,8 +102,8 @@ def _inked_tiles(image: np.ndarray, threshold: int) -> np.ndarray:
 
 
 @kernel
-def _mark_candidates(tiles: np.ndarray, mapping: np.ndarray, words: np.ndarray, width: int) -> None:
-    """Set the bits of the view that fall near an inked tile."""
+def _mark_candidates(tiles: np.ndarray, mapping: np.ndarray, octets: np.ndarray, width: int) -> None:
+    """Flag the view's bytes, of eight pixels each, that fall near an inked tile."""
     x0, y0 = np.float32(mapping[0] / ONE), np.float32(mapping[1] / ONE)
     norm = ONE / (float(mapping[2]) ** 2 + float(mapping[3]) ** 2)
     c, s = np.float32(mapping[2] * norm), np.float32(mapping[3] * norm)
@@ -110,15 +113,70 @@ def _mark_candidates(tiles: np.ndarray, mapping: np.ndarray, words: np.ndarray, 
         u, v = c * x + s * y, c * y - s * x
         du, dv = abs(c) * tiles[2, tile] + abs(s) * tiles[3, tile], abs(s) * tiles[2, tile] + abs(c) * tiles[3, tile]
         boxes[0, tile], boxes[1, tile] = max(int(u - du + 1), 0), min(int(u + du + 1), width)
-        boxes[2, tile], boxes[3, tile] = max(int(v - dv + 1), 0), min(int(v + dv + 1), len(words))
+        boxes[2, tile], boxes[3, tile] = max(int(v - dv + 1), 0), min(int(v + dv + 1), len(octets))
     for tile in range(tiles.shape[1]):
-        left, right = boxes[0, tile], boxes[1, tile]
-        while left < right:
-            length = min(right - left, 64 - (left & 63))
-            mask = ~u64(0) >> u64(64 - length) << u64(left & 63)
+        first, last = boxes[0, tile] >> 3, (boxes[1, tile] - 1) >> 3
+        while first <= last:
+            second = min(first + 1, last)
             for row in range(boxes[2, tile], boxes[3, tile]):
-                words[u64(row), u64(left >> 6)] |= mask
-            left += length
+                octets[u64(row), u64(first)] = octets[u64(row), u64(second)] = 1
+            first += 2
+
+
+@kernel
+def _corner_table(image: np.ndarray) -> np.ndarray:
+    """For each pixel, from one before the image to one after, its level and those east, south and south-east of it."""
+    height, width = image.shape
+    table, pairs = np.empty((height + 3, width + 3), np.uint32), np.zeros((2, width + 3), np.uint32)
+    line = np.zeros(width + 4, np.uint8)
+    for row in range(height + 3):
+        upper, lower, target, inner = pairs[row % 2], pairs[1 - row % 2], table[row], line[2:]
+        if 1 <= row <= height:
+            source = image[row - 1]
+            for x in range(width):
+                inner[x] = source[x]
+        else:
+            line[:] = 0
+        for x in range(width + 3):
+            lower[x] = np.uint32(line[x]) | np.uint32(line[x + 1]) << 8
+            target[x] = upper[x] | lower[x] << 16
+    return table
+
+
+@kernel
+def _sample_octets(table: np.ndarray, threshold: int, mapping: np.ndarray, octets: np.ndarray) -> None:
+    """Replace each flagged byte by its pixels. The steps are separate loops so that all but the look-up vectorise."""
+    x0, y0, c, s = mapping
+    flat, corners, stride = octets.reshape(-1), table.reshape(-1), octets.shape[1]
+    right, bottom = np.int32(table.shape[1] - 1), np.int32(len(table) - 1)
+    xs, ys, found = np.empty(8 * RUN, np.int32), np.empty(8 * RUN, np.int32), np.empty(8 * RUN, np.uint32)
+    bits = np.empty(8 * RUN, np.uint8)
+    words = _nonzero(flat.view(u64))
+    flagged, count = np.empty(8 * len(words) + 1, u64), u64(0)
+    for word in words:
+        for lane in range(8):
+            flagged[count] = u64(8) * word + u64(lane)
+            count += flat[u64(8) * word + u64(lane)]
+    flagged = flagged[:count]
+    for start in range(0, len(flagged), RUN):
+        run = flagged[start : start + RUN]
+        for slot in range(len(run)):
+            v, u = divmod(np.uint32(run[slot]), np.uint32(stride))
+            x, y = x0 + 2 * ONE + c * 8 * u - s * v, y0 + 2 * ONE + s * 8 * u + c * v
+            for lane in range(8):
+                xs[8 * slot + lane], ys[8 * slot + lane] = x + c * lane, y + s * lane
+        for at in range(8 * len(run)):
+            column = min(max(np.int32(xs[at] >> FRACTION_BITS), np.int32(0)), right)
+            found[at] = min(max(np.int32(ys[at] >> FRACTION_BITS), np.int32(0)), bottom) * (right + 1) + column
+        for at in range(8 * len(run)):
+            found[at] = corners[found[at]]
+        for at in range(8 * len(run)):
+            four = np.int32(found[at])
+            bits[at] = _inked(
+                four & 255, four >> 8 & 255, four >> 16 & 255, four >> 24 & 255, xs[at], ys[at], threshold & 255
+            )
+        for slot, eight in enumerate(bits.view(u64)[: len(run)]):
+            flat[run[slot]] = eight * u64(0x0102040810204080) >> u64(56)
 
 
 @kernel
@@ -127,40 +185,19 @@ def _render(
     spans: np.ndarray,
     thresholds: np.ndarray,
     maps: np.ndarray,
-    words: np.ndarray,
+    octets: np.ndarray,
     views: np.ndarray,
 ) -> None:
     width = levels.shape[1]
-    for image in range(len(spans)):
-        top, height, threshold = spans[image, 0], spans[image, 1], thresholds[image]
-        tiles = _inked_tiles(levels[top : top + height], threshold)
-        # A candidate lies within two tiles of the image, so this border replaces bounds checks.
-        border = 2 * TILE
-        pitch = u64(width + 2 * border)
-        padded = np.zeros((height + 2 * border, width + 2 * border), np.uint8)
-        for row in range(height):
-            source, target = levels[top + row], padded[border + row, border:]
-            for column in range(width):
-                target[column] = source[column]
-        flat = padded.reshape(-1)
+    for index in range(len(spans)):
+        image = levels[spans[index, 0] : spans[index, 0] + spans[index, 1]]
+        tiles, table = _inked_tiles(image, thresholds[index]), _corner_table(image)
         for view in range(maps.shape[1]):
-            out = words[views[image, view, 0] : views[image, view, 0] + views[image, view, 1]]
-            _mark_candidates(tiles, maps[image, view], out, width)
-            x0, y0, c, s = maps[image, view]
-            cells, stride = out.reshape(-1), out.shape[1]
-            for cell in _nonzero(cells):
-                v, u = divmod(np.uint32(cell), np.uint32(stride))
-                x1, y1 = x0 + border * ONE + c * 64 * u - s * v, y0 + border * ONE + s * 64 * u + c * v
-                candidates, word = cells[cell], u64(0)
-                while candidates:
-                    bit = lowest_bit(candidates)
-                    candidates &= candidates - u64(1)
-                    x, y = x1 + c * bit, y1 + s * bit
-                    at = u64(y >> FRACTION_BITS) * pitch + u64(x >> FRACTION_BITS)
-                    nw, ne = np.int64(flat[at]), np.int64(flat[at + u64(1)])
-                    sw, se = np.int64(flat[at + pitch]), np.int64(flat[at + pitch + u64(1)])
-                    word |= u64(_inked(nw, ne, sw, se, x, y, threshold)) << u64(bit)
-                cells[cell] = word
+            out = octets[views[index, view, 0] : views[index, view, 0] + views[index, view, 1]]
+            _mark_candidates(tiles, maps[index, view], out, width)
+            _sample_octets(table, thresholds[index], maps[index, view], out)
+            if width % 8:
+                out[:, width // 8] &= np.uint8((1 << width % 8) - 1)
 
 
 @kernel
