@@ -15,6 +15,7 @@ from sigtorch.evaluation.study import Stopwatch, Study, features_for
 from sigtorch.evaluation.trivia import check_trivia
 from sigtorch.extraction.pipeline import Options
 from sigtorch.extraction.screening import require_few_failures, screen
+from sigtorch.extraction.warmup import load_kernels
 from sigtorch.reporting import folder, notes, terminal
 from sigtorch.reporting.csv_files import write_csv
 from sigtorch.reporting.outputs import show_results, write_outputs
@@ -42,6 +43,11 @@ class Plan:
 def run(plan: Plan) -> list[Study]:
     stopwatch = Stopwatch()
     with folder.claimed(plan.out):
+        for dataset in plan.datasets:
+            terminal.say(notes.found(dataset))
+        if plan.datasets[0].embeddings is None:
+            with terminal.progress("Loading kernels (the first run compiles them)", 1), stopwatch.stage("kernels"):
+                load_kernels(plan.options.backend)
         studies = [_study(plan, dataset, stopwatch) for dataset in plan.datasets]
         with stopwatch.stage("report"):
             write_outputs(plan.out, studies, plan.experiment, plan.options)
@@ -56,7 +62,6 @@ def run(plan: Plan) -> list[Study]:
 
 
 def _study(plan: Plan, dataset: Dataset, stopwatch: Stopwatch) -> Study:
-    terminal.say(notes.found(dataset))
     before = stopwatch.seconds.get("extract", 0)
     with terminal.progress("Extracting features", len(dataset.samples)) as advance, stopwatch.stage("extract"):
         extracted = features_for(dataset, plan.cells, plan.options, advance)

@@ -149,3 +149,21 @@ def test_real_scans_are_verified_and_their_leak_is_found(sweep, public):
     run = sweep(f"data.root={public}/cedar", "features=global+grid", "protocol=holdout", "references=15", "repeats=3")
     assert float(run.rows[0]["eer_random_pct"]) < 2.5
     assert "paper level" in {cue["name"] for cue in run.record["trivia"] if cue["leaks"]}
+
+
+def test_the_skilled_method_leads_its_experiment(sweep, scans):
+    run = sweep("experiment=skilled", f"data.root={scans}", "references=6", "repeats=2", "reference_curve=[1,6,12]")
+    ours, papers = run.rows
+    assert (ours["features"], papers["features"]) == ("strokes", "global+grid")
+    assert float(ours["eer_skilled_pct"]) < float(papers["eer_skilled_pct"])
+    curve = {row["references"]: row["eer_pct"] for row in run.table("references.csv")}
+    assert (list(curve), curve["6"]) == (["1", "6"], ours["eer_skilled_pct"])
+    assert (run.out / "figures/references.png").exists()
+
+
+def test_one_reference_is_enough(sweep, scans):
+    ours, papers = sweep(
+        "experiment=skilled", f"data.root={scans}", "references=1", "repeats=1", "reference_curve=[]"
+    ).rows
+    assert float(ours["eer_random_pct"]) < 5
+    assert (bool(ours["mer_pct"]), bool(papers["eer_skilled_pct"]), papers["mer_pct"]) == (True, True, "")

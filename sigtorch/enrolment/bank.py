@@ -18,6 +18,7 @@ from sigtorch.errors import SigtorchError, require_choice, require_count
 from sigtorch.evaluation.fitting import fit, fit_coding, join, score_all, score_claims, training_threshold
 from sigtorch.extraction.pipeline import Extracted, Options, Request, extract
 from sigtorch.extraction.screening import require_few_failures, screen
+from sigtorch.extraction.warmup import sample_scan
 from sigtorch.kernels.backend import Backend
 from sigtorch.methods import Method
 from sigtorch.models import Model
@@ -84,7 +85,9 @@ class Bank:
     @staticmethod
     def load(path: Location, *, device: str = "auto") -> "Bank":
         method, references, threshold = read_model(Path(path))
-        return Bank(method, references, Backend.choose(device), threshold)
+        bank = Bank(method, references, Backend.choose(device), threshold)
+        bank.identify(sample_scan())  # fits the model and loads its kernels, so that the first real call is quick
+        return bank
 
     def save(self, path: Location, *, overwrite: bool = False) -> None:
         if Path(path).exists() and not overwrite:

@@ -100,30 +100,48 @@ def _levels(counts: np.ndarray) -> tuple[int, int, int]:
 
 
 @kernel
+def _is_ruled(height: int, width: int, area: int) -> bool:
+    """Straighter than a hand draws: the remains of a form's box or a scanner's edge."""
+    return max(height, width) >= 25 * min(height, width) and area >= 0.45 * height * width
+
+
+@kernel
 def _signature_pieces(pieces: np.ndarray, despeckle: bool) -> tuple[np.ndarray, Box]:
     """Which components belong to the signature, and its box; an empty box if there is none.
 
-    The box starts at the major strokes and grows to nearby minor ones. Dots never widen it, and count only inside it.
+    The box starts at the major strokes and grows to nearby minor ones. Dots and ruled lines never widen it.
     """
-    labels = np.flatnonzero(pieces[4])
-    kept = np.zeros(pieces.shape[1], np.bool_)
-    if not len(labels):
+    tops, bottoms, lefts, rights, areas = pieces[0], pieces[1], pieces[2], pieces[3], pieces[4]
+    labels = [label for label in range(len(areas)) if areas[label]]
+    kept, extents = np.zeros(len(areas), np.bool_), np.zeros(len(areas), np.int64)
+    strokes = []
+    for label in labels:
+        height, width = bottoms[label] - tops[label], rights[label] - lefts[label]
+        extent = extents[label] = 0 if _is_ruled(height, width, areas[label]) else max(height, width)
+        if extent >= 4 * MIN_EXTENT or (extent >= MIN_EXTENT and areas[label] < 0.6 * extent**2):
+            strokes.append(label)
+    total, largest = 0, 0
+    for label in strokes:
+        total, largest = total + areas[label], max(largest, areas[label])
+    if largest <= 0.005 * areas.sum():
         return kept, (0, 0, 0, 0)
-    top, bottom, left, right, area = pieces[:, labels]
-    extent = np.maximum(bottom - top, right - left)
-    stroke = (extent >= MIN_EXTENT) & ((area < 0.6 * extent**2) | (extent >= 4 * MIN_EXTENT))
-    if not stroke.any() or area[stroke].max() < 0.005 * area.sum():
-        return kept, (0, 0, 0, 0)
-    total = area[stroke].sum()
-    chosen = stroke & (area >= min(0.04 * total, area[stroke].max())) if despeckle else area > 0
-    while True:
-        box = top[chosen].min(), bottom[chosen].max(), left[chosen].min(), right[chosen].max()
-        size = max(box[1] - box[0], box[3] - box[2])
-        gap = np.maximum(np.maximum(top - box[1], box[0] - bottom), np.maximum(left - box[3], box[2] - right))
-        minor = (area >= 0.004 * total) & (extent >= 0.03 * size) & (gap < 0.25 * size) & ~chosen
-        if not minor.any():
-            break
-        chosen = chosen | minor
-    inside = (top >= box[0]) & (bottom <= box[1]) & (left >= box[2]) & (right <= box[3])
-    kept[labels] = chosen | (inside & (area >= max(4, 0.002 * total)))
-    return kept, box
+    joining = [label for label in strokes if areas[label] >= min(0.04 * total, largest)] if despeckle else labels
+    top, bottom, left, right = tops[joining[0]], 0, lefts[joining[0]], 0
+    while joining:
+        for label in joining:
+            top, bottom = min(top, tops[label]), max(bottom, bottoms[label])
+            left, right = min(left, lefts[label]), max(right, rights[label])
+            kept[label] = True
+        size = max(bottom - top, right - left)
+        joining = [
+            label
+            for label in labels
+            if not kept[label]
+            and areas[label] >= 0.004 * total
+            and extents[label] >= 0.03 * size
+            and max(tops[label] - bottom, top - bottoms[label], lefts[label] - right, left - rights[label]) < size / 4
+        ]
+    for label in labels:
+        inside = tops[label] >= top and bottoms[label] <= bottom and lefts[label] >= left and rights[label] <= right
+        kept[label] |= inside and areas[label] >= max(4, 0.002 * total)
+    return kept, (top, bottom, left, right)

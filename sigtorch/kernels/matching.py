@@ -112,7 +112,7 @@ def _match(signatures: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> 
             best, left, right = 2**31 - 1, home - 1, home
             while left >= 0 or right < blocks:
                 to_left = column - np.int64(target[left * BLOCK + BLOCK - 1, size - 1]) if left >= 0 else 1000
-                to_right = max(0, np.int64(target[right * BLOCK, size - 1]) - column) if right < blocks else 1000
+                to_right: Any = max(0, np.int64(target[right * BLOCK, size - 1]) - column) if right < blocks else 1000
                 if (STEP * min(to_left, to_right)) ** 2 > best >> INDEX_BITS:
                     break
                 block, left, right = (left, left - 1, right) if to_left < to_right else (right, left, right + 1)

@@ -33,6 +33,12 @@ def test_a_speck_moves_the_crop_only_if_asked():
     assert find_ink(grey).pixels.shape == ink().shape != find_ink(grey, despeckle=False).pixels.shape
 
 
+def test_the_remains_of_a_forms_box_are_not_ink():
+    grey = scan().copy()
+    grey[3:5, 40:300] = 30
+    assert find_ink(grey).pixels.shape == ink().shape
+
+
 def test_a_thick_marker_is_not_taken_for_a_shadow():
     image = Image.new("L", (600, 300), 250)
     ImageDraw.Draw(image).line(

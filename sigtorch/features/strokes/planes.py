@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from sigtorch.kernels.backend import Backend
@@ -53,8 +52,9 @@ def _halving(size: int, device: torch.device) -> Tensor:
 
 def gradient_planes(canvas: Tensor) -> Tensor:
     """(signatures, DIRECTIONS, HEIGHT / 2, WIDTH / 2): how far the gradient points within 45 degrees of each one."""
-    padded = F.pad(canvas.float(), (1, 1, 1, 1))
-    across, down = padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2], padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1]
+    from kornia.filters import spatial_gradient  # a quarter of a second that only this method should pay
+
+    across, down = spatial_gradient(canvas[:, None].float(), mode="diff", normalized=False)[:, 0].round_().unbind(1)
     strength = (across.square() + down.square()).sqrt_().mul_(45).round_()
     angles = torch.arange(DIRECTIONS) * (2 * math.pi / DIRECTIONS)
     weights = torch.stack([64 * angles.cos(), 64 * angles.sin(), -torch.ones(DIRECTIONS)], 1).round() / 16

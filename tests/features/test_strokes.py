@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+import torch
+from scipy import ndimage
+
+from sigtorch.features.strokes import StrokeFeatures, parts
+from sigtorch.features.strokes.patches import UNIT, WHITENING
+from sigtorch.features.strokes.planes import SPREAD, canvases, gradient_planes
+from sigtorch.features.strokes.whitening import whitening
+from sigtorch.imaging.batch import Batch
+from sigtorch.kernels.scan import count_patterns
+from tests.scans import CPU, ink
+
+
+def test_rows_ignore_batch_mates_and_backend(backend):
+    inks = [ink(1), ink(2).T.copy(), ink(3)[:40], np.zeros((20, 20), np.uint8), ink(4), ink(5)]
+    alone = torch.cat([StrokeFeatures()(Batch([pixels], CPU)) for pixels in inks])
+    assert torch.equal(StrokeFeatures()(Batch(inks, backend)).cpu(), alone)
+
+
+def test_descriptors_have_unit_length_and_run_left_to_right():
+    patches = parts(StrokeFeatures()(Batch([ink()], CPU)))[0][0].float()
+    assert (patches[:, :-2] - 128).norm(dim=1).tolist() == pytest.approx([UNIT] * len(patches), abs=1.5)
+    assert (patches[:, -1].diff() >= 0).all()
+
+
+def test_the_canvas_is_centred_and_scaled_by_moments():
+    (canvas,) = canvases([(ink() > 127).view(np.uint8)], CPU).numpy()
+    spread = np.cov(np.indices(canvas.shape).reshape(2, -1), aweights=canvas.ravel())
+    assert ndimage.center_of_mass(canvas) == pytest.approx((59.5, 119.5), abs=0.5)
+    assert (spread[0, 0] * spread[1, 1]) ** 0.25 == pytest.approx(SPREAD, rel=0.02)
+
+
+def test_an_edge_lights_the_plane_of_its_direction():
+    canvas = torch.zeros(1, 120, 240, dtype=torch.uint8)
+    canvas[:, 60:] = 255
+    assert gradient_planes(canvas)[0].sum((1, 2)).argmax() == 2
+
+
+@pytest.mark.parametrize("radius", [1, 4])
+def test_pattern_counts_match_a_correlation(radius):
+    mask = (np.random.default_rng(0).random((31, 45)) < 0.3).view(np.uint8)
+    weights = np.zeros((2 * radius + 1,) * 2, int)
+    weights[::radius, ::radius] = 2 ** np.arange(9).reshape(3, 3)
+    codes = ndimage.correlate(np.pad(mask, radius).astype(int), weights, mode="constant")
+    assert count_patterns(mask, radius).tolist() == np.bincount(codes[codes > 0], minlength=512).tolist()
+
+
+def test_the_stored_whitening_is_the_scribbles_own():
+    assert np.abs(np.abs(whitening()[:-1]) - np.abs(np.load(WHITENING)[:-1])).max() <= 1

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.distance import cdist
+
+from sigtorch.features.strokes import StrokeFeatures, parts
+from sigtorch.kernels.matching import INDEX_BITS, STEP, STRIDE, match, match_portable
+from sigtorch.models import pairs
+from sigtorch.models.matcher import Matcher
+from tests.scans import features_of, scan
+
+WRITERS = torch.tensor([0, 0, 0, 0, 1, 1, 2])
+
+
+@pytest.fixture(scope="module")
+def references():
+    return features_of(StrokeFeatures(), [scan(writer + 1, index) for index, writer in enumerate(WRITERS.tolist())])
+
+
+@pytest.fixture(scope="module")
+def probes():
+    return features_of(StrokeFeatures(), [scan(writer, 20) for writer in (1, 2, 3, 4)])
+
+
+@pytest.mark.parametrize("matcher", [match, match_portable])
+def test_matches_are_scipys_nearest_neighbours(references, matcher):
+    signatures = parts(references)[0]
+    points = signatures.numpy() * np.r_[[1.0] * 40, STEP, STEP]
+    sources, targets = np.array([0, 1, 4, 6, 0]), np.array([0, 0, 0, 5, 6])
+    for source, target, found in zip(sources, targets, matcher(signatures, sources, targets).numpy(), strict=True):
+        distances = cdist(points[source, ::STRIDE], points[target], "sqeuclidean")
+        assert (found >> INDEX_BITS).tolist() == distances.min(1).tolist()
+        assert (found % 2**INDEX_BITS).tolist() == distances.argmin(1).tolist()
+
+
+def test_any_number_of_references_identifies_its_writer(references, probes):
+    scores = Matcher().fit(references, WRITERS).score(probes)
+    assert scores[:3].argmax(1).tolist() == [0, 1, 2]
+    assert scores[3].max() < Matcher.threshold < scores[0, 0]
+
+
+def test_a_claim_scores_as_in_the_matrix_whatever_the_other_probes(references, probes):
+    model, claims = Matcher().fit(references, WRITERS), torch.tensor([0, 1, 0, 2])
+    alone = torch.cat(
+        [model.score_claims(probe[None], claim[None]) for probe, claim in zip(probes, claims, strict=True)]
+    )
+    torch.testing.assert_close(alone, model.score(probes)[range(4), claims], rtol=0, atol=1e-12)
+
+
+def test_remembered_pairs_are_not_matched_again_and_change_nothing(references, probes, monkeypatch):
+    expected = Matcher().fit(references, WRITERS).score(probes)
+    assert torch.equal(Matcher(remember_pairs=25).fit(references, WRITERS).score(probes), expected)
+    matcher = Matcher(remember_pairs=1000)
+    matcher.fit(references, WRITERS).score(probes)
+    monkeypatch.setattr(pairs, "match", None)
+    assert torch.equal(matcher.fit(references, WRITERS).score(probes), expected)
