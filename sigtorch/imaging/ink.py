@@ -40,7 +40,7 @@ def find_ink(grey: np.ndarray, *, despeckle: bool = True) -> Ink:
     ink, box = found
     # Margins may be another white than the paper under the signature, and only the latter counts.
     counts = histogram(grey, *box)
-    if counts[ink.paper] < counts.sum() / 2 and ink.paper - ink.contrast / 2 < _quantile(counts, 0.5) != ink.paper:
+    if ink.paper != _quantile(counts, 0.5) > 0.7 * ink.paper:
         ink, box = _lift(grey, counts, despeckle) or found
     height, width = ink.pixels.shape
     if max(height, width) > MAX_INK_ASPECT * min(height, width):

@@ -12,7 +12,8 @@ from sigtorch.kernels.backend import Backend
 from tests.benchmarks.commands import commands, scale
 from tests.benchmarks.experiments import azzopardi, fannas, skilled, verify
 from tests.benchmarks.extraction import features, inputs
-from tests.benchmarks.stages import slants, stages
+from tests.benchmarks.slants import slants
+from tests.benchmarks.stages import stages
 from tests.benchmarks.timing import Bench
 from tests.scans import write_scans
 

@@ -24,7 +24,7 @@ from tests.benchmarks import peer_features, peer_models
 from tests.benchmarks.extraction import peer_pool
 
 
-def _grid(bench, dataset, cells, repeats=1):
+def make_grid(bench, dataset, cells, repeats=1):
     extracted = features_for(dataset, cells, Options(backend=bench.backend), lambda count: None)
     population = Population.of(dataset, extracted, screen(dataset.samples, extracted).kept)
     return Grid(population, extracted.tables, Rules(repeats=repeats), bench.backend.device)
@@ -53,7 +53,7 @@ def azzopardi(bench):
         FrameProtocol(name=name, train_free=a, train_framed=b, test_framed=c) for name, (a, b, c) in shares.items()
     ]
     cells = [Cell(method, protocol) for method in methods for protocol in protocols]
-    grid = _grid(bench, load_dataset(bench.root), cells)
+    grid = make_grid(bench, load_dataset(bench.root), cells)
     tables = {name: table for (name, _), table in grid.tables.items()}
     splits, names = [_splits(grid, p)[0] for p in protocols], [method.features_name.split("+") for method in methods]
     peer = {"scikit-learn and NumPy": lambda: peer_models.rbfnn_cells(tables, splits, names)}
@@ -68,7 +68,7 @@ def fannas(bench):
     cells, files = [Cell(method, Holdout(name="holdout", references=5))], [s.source.path for s in dataset.samples]
     with peer_pool(files) as pool:
         for repeats in (1, 10):
-            splits = _splits(_grid(bench, dataset, cells, repeats), cells[0].protocol)
+            splits = _splits(make_grid(bench, dataset, cells, repeats), cells[0].protocol)
 
             def peer(splits=splits):
                 rows = np.array(pool.map(peer_features.angle2, files))
@@ -77,7 +77,7 @@ def fannas(bench):
                 ]
 
             def ours(repeats=repeats):
-                return _grid(bench, dataset, cells, repeats).evaluate(cells)
+                return make_grid(bench, dataset, cells, repeats).evaluate(cells)
 
             bench.versus(f"{len(files)} images, angle2, {repeats} split(s)", ours, {"OpenCV and NumPy": peer})
 
@@ -89,10 +89,10 @@ def skilled(bench):
         [sample.source.path for sample in dataset.samples],
         [Cell(PRESETS["strokes"], Holdout(name="holdout", references=12))],
     )
-    splits = _splits(_grid(bench, dataset, cells, 10), cells[0].protocol)
+    splits = _splits(make_grid(bench, dataset, cells, 10), cells[0].protocol)
 
     def ours():
-        eers["ours"] = _grid(bench, dataset, cells, 10).evaluate(cells)[0].mean.measures.eer_skilled_pct
+        eers["ours"] = make_grid(bench, dataset, cells, 10).evaluate(cells)[0].mean.measures.eer_skilled_pct
 
     def peer():
         rows = np.array(pool.map(peer_features.gradients, files))

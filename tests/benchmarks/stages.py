@@ -8,7 +8,7 @@ import torch
 from skimage.morphology import skeletonize
 
 from sigtorch.data.decode import read_grey
-from sigtorch.features.global_shape import ANGLES, projection_measures, slant_angles, topology
+from sigtorch.features.global_shape import ANGLES, projection_measures, topology
 from sigtorch.features.grid import GridFeatures
 from sigtorch.features.texture import TextureFeatures
 from sigtorch.imaging.batch import Batch
@@ -16,7 +16,6 @@ from sigtorch.imaging.ink import find_ink
 from sigtorch.imaging.skeletons import Skeletons
 from sigtorch.kernels import portable
 from tests.benchmarks import peer_features as peer
-from tests.reference.views import literal_slants
 from tests.scans import packed
 
 
@@ -70,12 +69,3 @@ def _thinning(bench, inks):
         thin(arrays[0])
         peers["cuCIM thin"] = lambda: [thin(array) for array in arrays]
     bench.versus("thin 256x384, packed", lambda: bench.backend.thin(strip.clone()), peers, each=len(masks))
-
-
-def slants(bench):
-    """How often the fused views give the literal procedure's slant angles."""
-    inks = [find_ink(read_grey(path)).pixels for path in bench.files[:: max(1, len(bench.files) // 120)]]
-    fused = torch.stack(slant_angles(Batch(inks, bench.backend).scaled(width=384)), 1).cpu().numpy()
-    apart = np.abs(fused - np.array([literal_slants(ink) for ink in inks]))
-    for name, column in zip(("global", "local"), apart.T, strict=True):
-        print(f"{name}, of {len(inks)}: equal {np.mean(column == 0):.0%}, within 5 degrees {np.mean(column <= 5):.0%}")

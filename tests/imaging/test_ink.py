@@ -27,6 +27,11 @@ def test_margins_and_a_shift_of_level_change_no_pixel():
     assert np.array_equal(find_ink(scan() - 15).pixels, ink())
 
 
+def test_pale_ink_on_grey_paper_inside_white_margins():
+    pale = (240 - (np.median(scan()) - scan()) * 0.25).round().astype(np.uint8)
+    assert_same_strokes(find_ink(np.pad(pale, 600, constant_values=255)).pixels, ink())
+
+
 def test_a_speck_moves_the_crop_only_if_asked():
     grey = scan().copy()
     grey[2:5, 2:5] = 0
