@@ -67,6 +67,8 @@ def test_conv_thinning_gives_the_same_results(sweep, scans):
         (["protocol=holdout", "references=40"], "Too few samples for protocol holdout"),
         (["protocol=given"], "split column"),
         (["device=cuda:99"], "CUDA GPU"),
+        (["data.root="], "data.root is empty"),
+        (["classifier=matcher"], "needs features=strokes"),
         (["device=tpu"], "device must be"),
         (["repeats=0"], "repeats must be"),
         (["writers=9"], "writers=9"),
@@ -90,6 +92,15 @@ def test_a_finished_or_busy_folder_is_refused(sweep, refusal, scans, tmp_path):
     for mode in ([], ["-m"]):
         assert "finished run" in refusal(*mode, f"data.root={scans}", "seed=1", out=tmp_path)
     assert (tmp_path / "results.csv").read_text().count("\n") == len(before) + 1
+
+
+def test_a_users_own_file_is_not_overwritten(refusal, scans, tmp_path):
+    (tmp_path / "results.tex").write_text("mine")
+    assert "results.tex would be overwritten" in refusal(f"data.root={scans}", *QUICK, out=tmp_path)
+
+
+def test_one_writer_is_a_hint_to_write_a_manifest(refusal, scans):
+    assert "path,writer,kind" in refusal(f"data.root={scans}/001")
 
 
 def test_paths_may_hold_anything(sweep, scans, tmp_path):

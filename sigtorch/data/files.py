@@ -19,7 +19,7 @@ CLUTTER = {"__macosx", "__pycache__", "@eadir", "$recycle.bin", "thumbs.db", "de
 def scan_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Images at any depth, in name order. Links are followed, but not in circles."""
     real = folder.resolve()
-    if real in ancestors:
+    if real in ancestors or (ancestors and (folder / "run.json").exists()):  # a sweep's figures are not scans
         return
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name.startswith(".") or entry.name.lower() in CLUTTER:

@@ -23,7 +23,8 @@ _FORGERY_WORD = re.compile(
     r"forge[dr]|(?<![^\W\d_])(forg[es]?|fakes?|faked|skilled|simple|false|fraud|imitat\w+|counterfeits?|impost[eo]rs?"
     r"|spoof\w*|disguised?)(?![^\W\d_])"
 )
-_FORGERY_LETTER = re.compile(r"(^|[-_ ])c?f([-_ ]?\d{1,3})?($|[-_ ])|^\d{1,4}f\d{1,3}$")
+# As in cf-001-01 (GPDS), 1_F_01, 01_f and 0002f01 (MCYT).
+_FORGERY_LETTER = re.compile(r"(^|[-_ ])c?f[-_ ]?\d{1,3}($|[-_ ])|\d[-_ ]f$|^\d{1,4}f\d{1,3}$")
 _NOT_A_WRITER = re.compile(r"(full_)?(org|gen)|train(ing)?|test(ing)?|val(idation)?|references?|questioned")
 _TRAIN_OR_TEST = Path("train and test")  # one home: the Kaggle download holds the same writers in both
 MIN_PLACED = 0.8

@@ -8,10 +8,11 @@ import torch
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from sigtorch.data.layouts import MANIFEST_HELP
 from sigtorch.data.load import load_dataset
 from sigtorch.data.samples import Dataset
 from sigtorch.data.synthetic import synthetic_dataset
-from sigtorch.errors import require_choice, require_count, require_share
+from sigtorch.errors import SigtorchError, require_choice, require_count, require_share
 from sigtorch.evaluation.protocols import Holdout, Rules
 from sigtorch.extraction.cache import default_folder
 from sigtorch.extraction.pipeline import Options
@@ -67,8 +68,19 @@ def _check(config: DictConfig) -> None:
 
 
 def _datasets(data: DictConfig) -> list[Dataset]:
-    first = synthetic_dataset(**data.synthetic) if data.root is None else load_dataset(str(data.root))
+    first = synthetic_dataset(**data.synthetic) if data.root is None else _load(data.root, "data.root")
     if data.compare is None:
         return [first]
-    second = load_dataset(str(data.compare))
+    second = _load(data.compare, "data.compare")
     return [first, replace(second, name=f"{second.name} (compared)") if second.name == first.name else second]
+
+
+def _load(root: object, key: str) -> Dataset:
+    if root == "":
+        raise SigtorchError(f"{key} is empty: give a folder, a manifest or an .npz file")
+    dataset = load_dataset(str(root))
+    if dataset.found["writers"] < 2:
+        raise SigtorchError(
+            f"{root} reads as one writer's scans, and a sweep needs two. If it holds more: {MANIFEST_HELP}"
+        )
+    return dataset

@@ -10,6 +10,10 @@ from filelock import FileLock, Timeout
 from sigtorch.errors import SigtorchError
 
 RESULTS = "results.csv"
+OUTPUTS = (
+    *("run.json", "report.html", "results.md", "results.tex", "comparisons.csv", "writers.csv", "confusions.csv"),
+    *("references.csv", "figures", "scores", "tensorboard"),
+)
 
 
 def refuse_finished(out: Path) -> None:
@@ -27,7 +31,12 @@ def claimed(out: Path) -> Iterator[None]:
         raise SigtorchError(f"Another run is writing to {out}. Choose another out=DIR.") from None
     with lock:
         refuse_finished(out)
+        unfinished = out / ".unfinished"
+        if not unfinished.exists() and (taken := [name for name in OUTPUTS if (out / name).exists()]):
+            raise SigtorchError(f"{out / taken[0]} would be overwritten. Choose another out=DIR.")
+        unfinished.touch()
         yield
+        unfinished.unlink()
 
 
 def where_to_look(out: Path) -> str:
