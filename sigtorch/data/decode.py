@@ -23,7 +23,7 @@ def decode(path: Path | str) -> tuple[np.ndarray, str]:
     """Upright grey pixels, and the format and mode that they were stored in, such as `PNG RGBA`."""
     try:
         # Given a name, Pillow maps an uncompressed TIFF into memory and scrambles it if it is turned.
-        with open(path, "rb") as file, Image.open(file, formats=FORMATS) as image:
+        with open(path, "rb", buffering=1 << 17) as file, Image.open(file, formats=FORMATS) as image:
             check_size(*image.size)
             if image.format == "TIFF" and getattr(image, "is_animated", False):
                 raise UnusableImage("a TIFF of several pages: save each signature as its own file")

@@ -34,14 +34,9 @@ class Ink:
 
 
 def find_ink(grey: np.ndarray, *, despeckle: bool = True) -> Ink:
-    scan, grey = grey, _read_only(even_paper(_read_only(grey)))
-    if (found := _lift(grey, histogram(grey, 0, grey.shape[0], 0, grey.shape[1]), despeckle)) is None:
-        raise UnusableImage("all black" if scan.mean() < 32 else "blank: no stroke stands out from the paper")
-    ink, box = found
-    # Margins may be another white than the paper under the signature, and only the latter counts.
-    counts = histogram(grey, *box)
-    if ink.paper != _quantile(counts, 0.5) > 0.7 * ink.paper:
-        ink, box = _lift(grey, counts, despeckle) or found
+    ink = Ink(*_find(_read_only(even_paper(_read_only(grey))), despeckle))
+    if not ink.pixels.size:
+        raise UnusableImage("all black" if grey.mean() < 32 else "blank: no stroke stands out from the paper")
     height, width = ink.pixels.shape
     if max(height, width) > MAX_INK_ASPECT * min(height, width):
         raise UnusableImage(f"no signature: the ink is a straight line of {width}x{height} pixels")
@@ -58,17 +53,24 @@ def _read_only(grey: np.ndarray) -> np.ndarray:
     return grey
 
 
-def _lift(grey: np.ndarray, counts: np.ndarray, despeckle: bool) -> tuple[Ink, Box] | None:
-    paper, faint, firm = _levels(counts)
-    if firm < 0:
-        return None
-    runs = dark_runs(grey, paper - faint, paper - firm)
-    labels = label_runs(runs[0], runs[1], runs[2])
-    kept, box = _signature_pieces(piece_boxes(runs, labels), despeckle)
-    if box[1] == 0:
-        return None
-    tones = ((paper - np.arange(256)) * INK // firm).clip(0, 255).astype(np.uint8)
-    return Ink(paint_runs(grey, runs, kept[labels], tones, box), paper, 2 * firm), box
+@kernel
+def _find(grey: np.ndarray, despeckle: bool) -> tuple[np.ndarray, int, int]:
+    """The fields of `Ink`; no pixels if there is none. One call, since threads queue for the GIL after each."""
+    pixels, best_paper, contrast = np.zeros((0, 0), np.uint8), 0, 0
+    box = 0, grey.shape[0], 0, grey.shape[1]
+    for attempt in range(2):
+        paper, faint, firm = _levels(histogram(grey, *box))
+        # Margins may be another white than the paper under the signature, so look again if its box says so.
+        if firm < 0 or (attempt and not best_paper != paper > 0.7 * best_paper):
+            break
+        runs = dark_runs(grey, paper - faint, paper - firm)
+        labels = label_runs(runs[0], runs[1], runs[2])
+        kept, box = _signature_pieces(piece_boxes(runs, labels), despeckle)
+        if box[1] == 0:
+            break
+        tones = np.array([min(max((paper - level) * INK // firm, 0), 255) for level in range(256)])
+        pixels, best_paper, contrast = paint_runs(grey, runs, kept[labels], tones, box), paper, 2 * firm
+    return pixels, best_paper, contrast
 
 
 @kernel

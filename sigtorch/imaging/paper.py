@@ -3,28 +3,64 @@
 import numpy as np
 from PIL import Image
 
+from sigtorch.kernels.jit import kernel
 from sigtorch.kernels.scan import block_extremes, dark_runs, divided, window_max
 
 BLOCKS = 24  # along the short side
 EVEN = 0.88  # paper is even when its darkest region is at least this light, relative to its lightest
 LEVELLED_PAPER = 230  # leaves room above for the paper's own noise
+DARK = 0.75  # of the paper's level
 EDGE_COVER = 0.6  # a side of the canvas that is dark over this share is the scanner's lid, not a stroke
 
 
 def even_paper(grey: np.ndarray) -> np.ndarray:
     """Dark ink on even paper. A scan that is so already comes back untouched."""
-    darkest, lightest = block_extremes(grey, max(1, min(8, *grey.shape), min(grey.shape) // BLOCKS))
-    # Strokes are narrow, and a closing fills narrow things in. It leaves the rim of a shadow or a table as it is.
-    dark_detail, light_detail = _closing(darkest, 3) - darkest, _closing(255 - lightest, 3) - (255 - lightest)
-    if np.square(light_detail, dtype=int).sum() > np.square(dark_detail, dtype=int).sum():
-        grey, lightest = 255 - grey, 255 - darkest
-    if lightest.min() < EVEN * lightest.max() and _is_shadowed(lightest):
+    inverted, lightest, suspect = _survey(grey)
+    if inverted:
+        grey = 255 - grey
+    if not suspect:
+        return grey
+    if _is_shadowed(lightest):
         return _without_dark_edges(_levelled(grey), LEVELLED_PAPER)
     return _without_dark_edges(grey, int(lightest.mean()))
 
 
-def _closing(levels: np.ndarray, reach: int, further: int = 0) -> np.ndarray:
-    return 255 - window_max(255 - window_max(levels, reach), reach + further)
+@kernel
+def _survey(grey: np.ndarray) -> tuple[bool, np.ndarray, bool]:
+    """Whether the ink is light on dark; each block's paper level; and whether there may be a shadow or an edge."""
+    side = min(grey.shape[0], grey.shape[1])
+    extremes = block_extremes(grey, max(min(8, side), side // BLOCKS))
+    # Strokes are narrow, and a closing fills narrow things in. It leaves the rim of a shadow or a table as it is.
+    darkest, negative = extremes[0], np.invert(extremes[1])
+    inverted = _filled_in(negative) > _filled_in(darkest)
+    lightest = np.invert(darkest) if inverted else extremes[1]
+    dark = DARK * lightest.max()
+    suspect = inverted or lightest.min() < EVEN * lightest.max()
+    for end in (0, -1):
+        suspect |= _covered(grey[end], dark) or _covered(grey[:, end], dark)
+    return inverted, lightest, suspect
+
+
+@kernel
+def _filled_in(levels: np.ndarray) -> int:
+    closed, total = _closing(levels, 3, 0), 0
+    for y in range(levels.shape[0]):
+        for x in range(levels.shape[1]):
+            total += (np.int64(closed[y, x]) - levels[y, x]) ** 2
+    return total
+
+
+@kernel
+def _covered(rim: np.ndarray, dark: float) -> bool:
+    count = 0
+    for level in rim:
+        count += level < dark
+    return count > EDGE_COVER * len(rim)
+
+
+@kernel
+def _closing(levels: np.ndarray, reach: int, further: int) -> np.ndarray:
+    return np.invert(window_max(np.invert(window_max(levels, reach)), reach + further))
 
 
 def _is_shadowed(lightest: np.ndarray) -> bool:
@@ -41,16 +77,16 @@ def _levelled(grey: np.ndarray) -> np.ndarray:
     factor = max(1, min(grey.shape) // 300)
     small = np.array(Image.fromarray(grey).reduce(factor))
     widest = max(3, min(small.shape) // 16)
-    _, starts, stops, _ = dark_runs(divided(small, _closing(small, widest), 1, LEVELLED_PAPER), 150, 0)
+    _, starts, stops, _ = dark_runs(divided(small, _closing(small, widest, 0), 1, LEVELLED_PAPER), 150, 0)
     reach = int(np.clip(1.5 * np.median(stops - starts), 4, widest)) if len(starts) else 4
     # Eroding one step further keeps a hard shadow's rim from becoming a stroke.
     return divided(grey, _closing(small, reach, 1), factor, LEVELLED_PAPER)
 
 
 def _without_dark_edges(grey: np.ndarray, paper: int) -> np.ndarray:
-    dark = int(0.75 * paper)
+    dark = DARK * paper
     rims = grey[0], grey[:, -1], grey[-1], grey[:, 0]
-    sides = [turns for turns, rim in enumerate(rims) if np.count_nonzero(rim < dark) > EDGE_COVER * len(rim)]
+    sides = [turns for turns, rim in enumerate(rims) if _covered(rim, dark)]
     if not sides:
         return grey
     cleaned, fill = grey.copy(), np.median(grey[::4, ::4])

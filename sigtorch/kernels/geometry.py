@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sigtorch.kernels.jit import kernel, lowest_bit
+from sigtorch.kernels.jit import brief_kernel, kernel, lowest_bit
 from sigtorch.kernels.rules import FRACTION_BITS, WEIGHT_BITS
 
 ONE = 1 << FRACTION_BITS
@@ -12,7 +12,7 @@ MAX_VIEW_ASPECT = 40  # a view of a bare line is given side margins, or its heig
 Taps = tuple[np.ndarray, np.ndarray]  # resampling of one axis: each output's first input, and (outputs, taps) weights
 
 
-@kernel
+@brief_kernel
 def cubic_taps(source: int, target: int) -> Taps:
     """Bicubic, and antialiased when shrinking."""
     ratio = source / target
@@ -29,7 +29,7 @@ def cubic_taps(source: int, target: int) -> Taps:
     return firsts, weights
 
 
-@kernel
+@brief_kernel
 def gaussian_taps(source: int, target: int, middle: float, step: float) -> Taps:
     """Outputs `step` apart around the input position `middle`, blurred by most of a step. Beyond the input is paper."""
     sigma = np.hypot(0.8 * step, 0.4)

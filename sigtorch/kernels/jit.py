@@ -12,6 +12,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
+def brief_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For work of a few microseconds, which is less than winning the GIL back would cost."""
+    return numba.njit(cache=True, error_model="numpy")(function)
+
+
 @intrinsic
 def _count_bits(_context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda _c, builder, _s, args: builder.ctpop(args[0])

@@ -20,6 +20,7 @@ from sigtorch.features.angle import AngleFeatures
 from sigtorch.features.texture import TextureFeatures
 from sigtorch.methods import FeatureKind
 from sigtorch.models.coding import Quantiser
+from sigtorch.models.matcher import Matcher
 from tests.benchmarks import peer_features, peer_models
 from tests.benchmarks.extraction import peer_pool
 
@@ -92,7 +93,8 @@ def skilled(bench):
     splits = _splits(make_grid(bench, dataset, cells, 10), cells[0].protocol)
 
     def ours():
-        eers["ours"] = make_grid(bench, dataset, cells, 10).evaluate(cells)[0].mean.measures.eer_skilled_pct
+        fresh = [replace(cells[0], method=replace(cells[0].method, classifier=Matcher(remember_pairs=1_500_000)))]
+        eers["ours"] = make_grid(bench, dataset, fresh, 10).evaluate(fresh)[0].mean.measures.eer_skilled_pct
 
     def peer():
         rows = np.array(pool.map(peer_features.gradients, files))
