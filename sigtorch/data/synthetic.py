@@ -39,7 +39,7 @@ class SyntheticSource:
         random = np.random.default_rng([self.seed, self.writer, self.index + 1])
         strokes, looseness = _habit(self.seed, self.writer)
         if self.forged:  # the layout is copied, and the letters' detail is the forger's own
-            strokes = [stroke + random.normal(0, 0.11, stroke.shape) for stroke in strokes]
+            strokes = [stroke + random.normal(0, 0.2, stroke.shape) for stroke in strokes]
         strokes = vary(strokes, random, looseness)
         points = np.concatenate(strokes)
         low, extent = points.min(0), np.ptp(points, axis=0)
