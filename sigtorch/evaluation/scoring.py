@@ -10,7 +10,7 @@ from torch import Tensor
 from sigtorch.evaluation.fitting import fit, fit_coding, join, score_all, score_claims, training_threshold
 from sigtorch.evaluation.population import Population
 from sigtorch.evaluation.protocols import Rules, Split, writer_tickets
-from sigtorch.methods import Method
+from sigtorch.methods import FeatureKind, Method
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,19 @@ class CodedSplit:
 
     def features(self, method: Method) -> list[Tensor]:
         """Of the training samples, the genuine tests and the forgeries."""
-        keys = [(kind.name, type(kind.coding)) for kind in method.features]
-        for key, kind in zip(keys, method.features, strict=True):
-            if key not in self._coded:
-                rows = self.split.train, self.split.genuine, self.split.forged
-                raw = [self._tables[kind.name][torch.from_numpy(part)].to(self._device) for part in rows]
-                code = fit_coding(kind, raw[0], seed=self._seed, repeat=self._repeat)
-                self._coded[key] = [code(part) if len(part) else part.flatten(1)[:, :0] for part in raw]
-        return [join(parts) for parts in zip(*(self._coded[key] for key in keys), strict=True)]
+        return [join(parts) for parts in zip(*map(self._code, method.features), strict=True)]
+
+    def _code(self, kind: FeatureKind) -> list[Tensor]:
+        key = kind.name, type(kind.coding)
+        if key in self._coded:
+            return self._coded[key]
+        rows = self.split.train, self.split.genuine, self.split.forged
+        raw = [self._tables[kind.name].index_select(0, torch.from_numpy(part)).to(self._device) for part in rows]
+        code = fit_coding(kind, raw[0], seed=self._seed, repeat=self._repeat)
+        coded = [code(part) if len(part) else part.flatten(1)[:, :0] for part in raw]
+        if kind.coding:  # otherwise these are mere copies, and can be large
+            self._coded[key] = coded
+        return coded
 
 
 class SplitScorer:
@@ -66,7 +71,7 @@ class SplitScorer:
         self._smaller = smaller and CodedSplit(smaller, tables, device, rules.seed, repeat)
 
     def score(self, method: Method) -> Scores:
-        split = self._whole.split
+        split, unseen = self._whole.split, self._score_unseen(method)  # first, so two models never share the memory
         train, genuine, forged = self._whole.features(method)
         labels, writers = split.column[split.train], len(split.writers)
         threshold = training_threshold(method.classifier, train, labels, folds=self._rules.folds)
@@ -78,7 +83,7 @@ class SplitScorer:
                 np.vstack([matrix, score_all(model, train, writers)]),
             )
         forgeries = score_claims(model, forged, split.column[split.forged], writers)
-        return Scores(split, probes, matrix, forgeries, threshold, self._score_unseen(method))
+        return Scores(split, probes, matrix, forgeries, threshold, unseen)
 
     def score_claims(self, method: Method) -> tuple[np.ndarray, np.ndarray]:
         """Only the genuine tests and the forgeries, each against its own writer."""

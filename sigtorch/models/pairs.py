@@ -28,10 +28,8 @@ class PairMemory:
         names = _names(rows)
         keys, known = (names[sources] + names[targets] * np.uint64(0x9E3779B97F4A7C15)).tolist(), len(self._slots)
         slots = np.array([self._slots.setdefault(key, len(self._slots)) for key in keys])
-        if len(self._slots) > len(self._matches):
-            grown = rows.new_empty(min(2 * len(self._slots), self._capacity), POINTS // STRIDE, dtype=torch.int32)
-            grown[:known] = self._matches[:known]
-            self._matches = grown
+        if not len(self._matches):
+            self._matches = rows.new_empty(self._capacity, POINTS // STRIDE, dtype=torch.int32)
         if (new := slots >= known).any():
             self._matches[torch.from_numpy(slots[new])] = _computed(rows, sources[new], targets[new])
         return self._matches.index_select(0, torch.from_numpy(slots).to(rows.device)).unflatten(0, shape)
