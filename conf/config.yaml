@@ -44,7 +44,7 @@ frames: {share: 0.375, smallest: 0.7, seed: 0}
 quantisation: {vectors: columns, codewords: 50}
 blocks: {height: 80, width: 160, smoothing: 2.0}
 dct: {coefficients: 1}
-matcher: {pattern_weight: 0.17, threshold: 0.0}
+matcher: {pattern_weight: 0.17, style_weight: 0.5, threshold: 0.0}
 grnn: {sigma: paper}
 backbone: {model: resnet18, weights: timm/resnet18.a1_in1k, stage: layer3}
 

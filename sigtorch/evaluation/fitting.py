@@ -42,14 +42,15 @@ def score_all(model: Model, features: Tensor, writers: int) -> np.ndarray:
 
 def score_claims(model: Model, features: Tensor, claims: np.ndarray, writers: int) -> np.ndarray:
     """Each probe's score for the one writer that it claims to be."""
-    scores = np.empty(len(claims), np.float32)
+    scores, by_writer = np.empty(len(claims), np.float32), claims.argsort(stable=True)
     for start in range(0, len(claims), PROBES_AT_ONCE):
-        chunk = slice(start, start + PROBES_AT_ONCE)
+        chunk = by_writer[start : start + PROBES_AT_ONCE]  # few writers a chunk, since each has a fixed cost
+        probes = features.index_select(0, torch.from_numpy(chunk).to(features.device))
         if hasattr(model, "score_claims"):
             claimed = torch.from_numpy(claims[chunk]).to(features.device)
-            scores[chunk] = _checked(model, model.score_claims(features[chunk], claimed), claimed.shape)
+            scores[chunk] = _checked(model, model.score_claims(probes, claimed), claimed.shape)
         else:
-            scores[chunk] = np.take_along_axis(score_all(model, features[chunk], writers), claims[chunk, None], 1)[:, 0]
+            scores[chunk] = np.take_along_axis(score_all(model, probes, writers), claims[chunk, None], 1)[:, 0]
     return scores
 
 

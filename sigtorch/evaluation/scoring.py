@@ -90,10 +90,9 @@ class SplitScorer:
         split = self._whole.split
         train, genuine, forged = self._whole.features(method)
         model, writers = fit(method.classifier, train, split.column[split.train]), len(split.writers)
-        return (
-            score_claims(model, genuine, split.column[split.genuine], writers),
-            score_claims(model, forged, split.column[split.forged], writers),
-        )
+        claims = split.column[np.concatenate([split.genuine, split.forged])]
+        scores = score_claims(model, torch.cat([genuine, forged]), claims, writers)
+        return scores[: len(genuine)], scores[len(genuine) :]
 
     def _score_unseen(self, method: Method) -> Scores | None:
         if not self._smaller:

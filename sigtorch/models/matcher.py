@@ -1,4 +1,4 @@
-"""The classifier for skilled forgeries: a cheap holistic gate, then patch matching for the claims that pass it."""
+"""The classifier for skilled forgeries: a holistic gate, then patch matching and style for the claims that pass it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,8 +12,9 @@ from torch import Tensor
 from sigtorch.errors import require_count, require_share
 from sigtorch.features.strokes import parts
 from sigtorch.models.pairs import PairMemory
-from sigtorch.models.ridge import ridge_weights
+from sigtorch.models.ridge import ridge_factor, ridge_weights
 from sigtorch.models.stroke_distance import log_distance
+from sigtorch.models.style import StyleModel
 
 SHORTLIST, MAX_GAP = 3, 0.2  # the gate: a claim's holistic rank, and how far it may trail the best writer
 GAP_WEIGHT = 2.0
@@ -28,11 +29,13 @@ class Matcher:
     """Scores are scaled by each writer's own references, so one threshold serves all writers and data sets."""
 
     pattern_weight: float = 0.17
+    style_weight: float = 0.5
     threshold: float = 0.0
     remember_pairs: int = 0  # across fits; worthwhile where the same signatures meet again, as in a sweep
 
     def __post_init__(self) -> None:
         require_share("matcher.pattern_weight", self.pattern_weight)
+        require_share("matcher.style_weight", self.style_weight)
         require_count("classifier.remember_pairs", self.remember_pairs, 0)
 
     @cached_property
@@ -48,7 +51,8 @@ class MatcherModel:
         self._matcher, self._references = matcher, references
         self._rows = writers.argsort(stable=True).split(torch.bincount(writers).tolist())
         self._outlines = _outlines(references)
-        self._weights = ridge_weights(_kernel(self._outlines, self._outlines), writers, RIDGE)
+        self._weights = ridge_weights(ridge_factor(_kernel(self._outlines, self._outlines), RIDGE), writers)
+        self._style = StyleModel(references, writers)
         self._allowances: dict[int, Tensor] = {}
 
     def score(self, features: Tensor) -> Tensor:
@@ -64,20 +68,19 @@ class MatcherModel:
         passed = (holistic >= best[:, -1:]) & (gap <= MAX_GAP)
         writers, probes = (passed if wanted is None else passed & wanted).T.nonzero().T
         claimed, counts = writers.unique_consecutive(return_counts=True)
-        local = torch.full_like(gap, FLOOR)
+        local = torch.full_like(gap, -torch.inf)
         for writer, claims in zip(claimed.tolist(), probes.split(counts.tolist()), strict=True):
             for chunk in claims.split(CLAIMS_AT_ONCE):
                 local[chunk, writer] = self._local(writer, features.index_select(0, chunk))
-        return local - GAP_WEIGHT * gap
+        local -= self._matcher.style_weight * self._style.shortfall(features)
+        return local.clamp_(min=FLOOR) - GAP_WEIGHT * gap
 
     def _local(self, writer: int, probes: Tensor) -> Tensor:
         own = self._references.index_select(0, self._rows[writer])
         if writer not in self._allowances:
             self._allowances[writer] = self._allowance(own)
         claims, references = len(own) + np.arange(len(probes)), np.tile(np.arange(len(own)), (len(probes), 1))
-        return (self._allowances[writer] - self._distance(torch.cat([own, probes]), claims, references)).clamp(
-            min=FLOOR
-        )
+        return self._allowances[writer] - self._distance(torch.cat([own, probes]), claims, references)
 
     def _allowance(self, own: Tensor) -> Tensor:
         """The distance that scores 0. A writer whose references differ from each other is allowed more."""
@@ -102,7 +105,7 @@ class WithoutPatches:
 
 
 def _outlines(features: Tensor) -> tuple[Tensor, Tensor]:
-    values = parts(features)[1].float()
+    values = parts(features).outline.float()
     return values, values.square().sum(1).double().sqrt().clamp(min=1)
 
 

@@ -37,10 +37,10 @@ class PairMemory:
 
 def _computed(rows: Tensor, sources: np.ndarray, targets: np.ndarray) -> Tensor:
     order = targets.argsort()
-    return match(parts(rows)[0], sources[order], targets[order])[torch.from_numpy(order.argsort())]
+    return match(parts(rows).patches, sources[order], targets[order])[torch.from_numpy(order.argsort())]
 
 
 def _names(rows: Tensor) -> np.ndarray:
-    """A signature is known by a hash of its outline and patterns, which are a fraction of its row."""
+    """A signature is known by a hash of all but its patches, which is a fraction of its row."""
     summaries = torch.cat(parts(rows)[1:], 1).cpu().numpy()
     return np.frombuffer(b"".join(hashlib.sha256(summary).digest()[:8] for summary in summaries), np.uint64)

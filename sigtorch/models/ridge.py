@@ -34,10 +34,21 @@ class KernelRidge:
         references = features.double()
         kernel = squared_distances(references, references)
         gamma = self.sharpness / (float(kernel.mean()) or 1.0)
-        return RidgeModel(references, gamma, ridge_weights(kernel.mul_(-gamma).exp_(), writers, self.ridge))
+        factor = ridge_factor(kernel.mul_(-gamma).exp_(), self.ridge)
+        return RidgeModel(references, gamma, ridge_weights(factor, writers))
 
 
-def ridge_weights(kernel: Tensor, writers: Tensor, ridge: float) -> Tensor:
-    """(references, writers) weights towards one-hot targets. Overwrites `kernel`."""
+def ridge_factor(kernel: Tensor, ridge: float) -> Tensor:
+    """The Cholesky factor of the regularised kernel. Overwrites `kernel`."""
     kernel.diagonal().add_(ridge)
-    return torch.cholesky_solve(torch.nn.functional.one_hot(writers).double(), torch.linalg.cholesky(kernel))
+    return torch.linalg.cholesky(kernel)
+
+
+def ridge_weights(factor: Tensor, writers: Tensor) -> Tensor:
+    """(references, writers) weights towards one-hot targets."""
+    return torch.cholesky_solve(torch.nn.functional.one_hot(writers).double(), factor)
+
+
+def held_out_scores(factor: Tensor, weights: Tensor, writers: Tensor) -> Tensor:
+    """Each reference's score for its own writer from a fit without it, in closed form."""
+    return 1 - weights.gather(1, writers[:, None])[:, 0] / torch.cholesky_inverse(factor).diagonal()

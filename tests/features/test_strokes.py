@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from scipy import ndimage
+from scipy.spatial.distance import pdist
 
 from sigtorch.features.strokes import StrokeFeatures, parts
 from sigtorch.features.strokes.patches import UNIT, WHITENING
@@ -19,9 +20,15 @@ def test_rows_ignore_batch_mates_and_backend(backend):
 
 
 def test_descriptors_have_unit_length_and_run_left_to_right():
-    patches = parts(StrokeFeatures()(Batch([ink()], CPU)))[0][0].float()
+    patches = parts(StrokeFeatures()(Batch([ink()], CPU))).patches[0].float()
     assert (patches[:, :-2] - 128).norm(dim=1).tolist() == pytest.approx([UNIT] * len(patches), abs=1.5)
     assert (patches[:, -1].diff() >= 0).all()
+
+
+def test_habits_are_the_cosines_between_descriptor_values():
+    split = parts(StrokeFeatures()(Batch([ink()], CPU)))
+    cosines = 1 - pdist(split.patches[0, :, :-2].numpy().T - 128.0, "cosine")
+    assert split.habits[0].numpy() - 128.0 == pytest.approx((100 * cosines).clip(-63, 63), abs=0.501)
 
 
 def test_the_canvas_is_centred_and_scaled_by_moments():

@@ -2,11 +2,16 @@ import numpy as np
 import pytest
 import torch
 from scipy.spatial.distance import cdist
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from sigtorch.features.strokes import StrokeFeatures, parts
 from sigtorch.kernels.matching import INDEX_BITS, STEP, STRIDE, match, match_portable
 from sigtorch.models import pairs
 from sigtorch.models.matcher import Matcher
+from sigtorch.models.ridge import held_out_scores, ridge_factor, ridge_weights
+from sigtorch.models.style import StyleModel
 from tests.scans import features_of, scan
 
 WRITERS = torch.tensor([0, 0, 0, 0, 1, 1, 2])
@@ -24,7 +29,7 @@ def probes():
 
 @pytest.mark.parametrize("matcher", [match, match_portable])
 def test_matches_are_scipys_nearest_neighbours(references, matcher):
-    signatures = parts(references)[0]
+    signatures = parts(references).patches
     points = signatures.numpy() * np.r_[[1.0] * 40, STEP, STEP]
     sources, targets = np.array([0, 1, 4, 6, 0]), np.array([0, 0, 0, 5, 6])
     for source, target, found in zip(sources, targets, matcher(signatures, sources, targets).numpy(), strict=True):
@@ -54,3 +59,23 @@ def test_remembered_pairs_are_not_matched_again_and_change_nothing(references, p
     matcher.fit(references, WRITERS).score(probes)
     monkeypatch.setattr(pairs, "match", None)
     assert torch.equal(matcher.fit(references, WRITERS).score(probes), expected)
+
+
+def test_held_out_scores_are_scikit_learns_refits():
+    rows, writers = np.random.default_rng(0).normal(size=(12, 5)), np.arange(12) % 3
+    factor = ridge_factor(torch.from_numpy(rbf_kernel(rows, gamma=0.2)), 0.01)
+    labels, ridge = torch.from_numpy(writers), KernelRidge(kernel="rbf", gamma=0.2, alpha=0.01)
+    refits = cross_val_predict(ridge, rows, np.eye(3)[writers], cv=LeaveOneOut())
+    assert held_out_scores(factor, ridge_weights(factor, labels), labels) == pytest.approx(refits[range(12), writers])
+
+
+def test_style_counts_against_other_writers_only(references, probes):
+    shortfall = StyleModel(references, WRITERS).shortfall(probes)
+    assert shortfall[0, 0] < 0.1 < 0.3 < shortfall[1, 0]
+    assert shortfall[2, 2] == pytest.approx(0, abs=1e-9)  # one reference sets no expectation
+
+
+def test_style_is_ignored_for_a_scan_unlike_every_reference():
+    known = features_of(StrokeFeatures(), [scan(1 + index % 2, index) for index in range(12)])
+    enlarged = features_of(StrokeFeatures(), [scan(1, 20).repeat(4, 0).repeat(4, 1)])
+    assert not StyleModel(known, torch.arange(12) % 2).shortfall(enlarged).any()

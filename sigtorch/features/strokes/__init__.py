@@ -1,21 +1,22 @@
-"""Features for skilled forgeries: local patches, the outline, and the strokes' fine texture, in one row of bytes.
+"""Features for skilled forgeries: local patches, their habits, the outline and fine texture, in one row of bytes.
 
 Every float32 product here is of whole numbers and stays under 2**24, so it is exact in any order of summation. That is
 why batch mates, threads and devices don't move a result.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from sigtorch.features.strokes import outline, patches, patterns
+from sigtorch.features.strokes import habits, outline, patches, patterns
 from sigtorch.features.strokes.planes import canvases, gradient_planes
 from sigtorch.imaging.batch import Batch
 from sigtorch.imaging.ink import INK
 
-SIZES = (patches.POINTS * (patches.DEPTH + 2), outline.SIZE, patterns.SIZE)
+SIZES = (patches.POINTS * (patches.DEPTH + 2), habits.SIZE, outline.SIZE, patterns.SIZE)
 CANVASES_AT_ONCE = {"cpu": 4, "cuda": 256}  # on a CPU, what fits in its cache
 
 
@@ -28,11 +29,20 @@ class StrokeFeatures:
         shapes = []
         for canvas in canvases(masks, batch.backend).split(CANVASES_AT_ONCE[batch.device.type]):
             planes = gradient_planes(canvas)
-            shapes.append(torch.cat([patches.describe(canvas, planes).flatten(1), outline.describe(planes)], 1))
+            local = patches.describe(canvas, planes)
+            shapes.append(torch.cat([local.flatten(1), habits.describe(local), outline.describe(planes)], 1))
         return torch.cat([torch.cat(shapes), patterns.describe(masks).to(batch.device)], 1)
 
 
-def parts(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Views of the (signatures, POINTS, DEPTH + 2) patches, the outlines and the patterns."""
-    local, outlines, textures = rows.split(list(SIZES), 1)
-    return local.unflatten(1, (patches.POINTS, -1)), outlines, textures
+class Parts(NamedTuple):
+    """Views of a table of stroke features."""
+
+    patches: Tensor  # (signatures, POINTS, DEPTH + 2)
+    habits: Tensor
+    outline: Tensor
+    patterns: Tensor
+
+
+def parts(rows: Tensor) -> Parts:
+    local, *summaries = rows.split(list(SIZES), 1)
+    return Parts(local.unflatten(1, (patches.POINTS, -1)), *summaries)
