@@ -10,7 +10,7 @@ from sigtorch.models.ridge import held_out_scores, ridge_factor, ridge_weights
 RIDGE = 0.003
 HABIT_SCALE = 1 / 8  # a power of two, so that the products stay exact
 SLACK = 0.2  # the share of its writer's usual score that a genuine signature may lack
-FAMILIAR, FOREIGN = 2.5, 4.5  # distances to the nearest reference, in units of the references' own
+FAMILIAR, FOREIGN = 1.5, 3.0  # distances to the nearest reference, in units of the references' own
 
 
 class StyleModel:
@@ -33,7 +33,8 @@ class StyleModel:
         distances = _distances(_styles(features), self._styles)
         trust = ((FOREIGN - distances.amin(1, keepdim=True) / self._spacing) / (FOREIGN - FAMILIAR)).clamp_(0, 1)
         lack = (self._expected - distances.neg_().exp_() @ self._weights).clamp_(min=0)
-        return trust * (lack - SLACK * self._expected)
+        rivals = 1 - 1 / len(self._expected)  # with few, even a forgery lacks little, and slack would let it in
+        return trust * (lack - SLACK * rivals * self._expected)
 
 
 def _expected(held_out: Tensor, writers: Tensor) -> Tensor:

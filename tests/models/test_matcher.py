@@ -79,3 +79,8 @@ def test_style_is_ignored_for_a_scan_unlike_every_reference():
     known = features_of(StrokeFeatures(), [scan(1 + index % 2, index) for index in range(12)])
     enlarged = features_of(StrokeFeatures(), [scan(1, 20).repeat(4, 0).repeat(4, 1)])
     assert not StyleModel(known, torch.arange(12) % 2).shortfall(enlarged).any()
+
+
+def test_style_never_raises_a_lone_writers_scores(references, probes):
+    with_style, without = (Matcher(style_weight=w).fit(references[:4], WRITERS[:4]).score(probes) for w in (0.5, 0))
+    assert (with_style <= without).all()
