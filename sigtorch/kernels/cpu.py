@@ -20,6 +20,7 @@ from sigtorch.kernels.strip import Strip
 _deletable = kernel(rules.deletable)
 _inked = kernel(rules.inked)
 TILE = 4  # source pixels a side; only what lies near an inked tile is resampled
+BAND = 8  # rows that thinning works on or passes over together
 RUN = 128  # bytes of a view sampled at once
 
 
@@ -222,9 +223,9 @@ def _neighbours(words: np.ndarray, at: u64, stride: u64) -> tuple:
 
 
 @kernel
-def _subiteration(source: np.ndarray, target: np.ndarray, stride: u64, second: bool) -> bool:
+def _subiteration(source: np.ndarray, target: np.ndarray, start: u64, stop: u64, stride: u64, second: bool) -> bool:
     changed = u64(0)
-    for at in range(u64(2) * stride, u64(len(source)) - u64(2) * stride):
+    for at in range(start, stop):
         e, ne, n, nw, w, sw, s, se = _neighbours(source, at, stride)
         gone = _deletable(w, sw, s, se, e, ne, n, nw) if second else _deletable(e, ne, n, nw, w, sw, s, se)
         target[at] = source[at] & ~gone
@@ -234,13 +235,18 @@ def _subiteration(source: np.ndarray, target: np.ndarray, stride: u64, second: b
 
 @kernel
 def _thin(words: np.ndarray, tops: np.ndarray, heights: np.ndarray) -> None:
+    """A band of rows is passed over once neither it nor a neighbour has changed for two subiterations."""
     stride = u64(words.shape[1])
     for image in range(len(tops)):
         front = words[tops[image] - 2 : tops[image] + heights[image] + 2].reshape(-1)
-        back = np.zeros_like(front)
-        passes, idle = 0, 0
-        while idle < 2:
-            idle = 0 if _subiteration(front, back, stride, passes % 2 == 1) else idle + 1
+        back, bands = np.zeros_like(front), -(-heights[image] // BAND)
+        last_change, latest, passes = np.full(bands + 2, -1), -1, 0
+        while passes - latest <= 2:
+            for band in range(bands):
+                if passes - max(last_change[band], last_change[band + 1], last_change[band + 2]) <= 2:
+                    start, stop = u64(2 + band * BAND), u64(2 + min((band + 1) * BAND, heights[image]))
+                    if _subiteration(front, back, start * stride, stop * stride, stride, passes % 2 == 1):
+                        last_change[band + 1] = latest = passes
             front, back, passes = back, front, passes + 1
 
 
