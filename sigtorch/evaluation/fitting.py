@@ -1,6 +1,7 @@
 """Fit a method on references, choose its threshold from them alone, and score probes in chunks."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -27,11 +28,27 @@ def join(parts: Sequence[Tensor]) -> Tensor:
     return parts[0] if len(parts) == 1 else torch.cat(list(parts), 1)
 
 
+@dataclass(frozen=True)
+class Rows:
+    """Some rows of several tables, side by side. They are copied out a chunk at a time, since features can be large."""
+
+    tables: Sequence[Tensor]
+    indices: np.ndarray
+    device: torch.device
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __getitem__(self, chunk: slice | np.ndarray) -> Tensor:
+        wanted = torch.from_numpy(self.indices[chunk])
+        return join([table.index_select(0, wanted.to(table.device)).to(self.device) for table in self.tables])
+
+
 def fit(classifier: Classifier, features: Tensor, writers: np.ndarray) -> Model:
     return classifier.fit(features, torch.from_numpy(writers).to(features.device))
 
 
-def score_all(model: Model, features: Tensor, writers: int) -> np.ndarray:
+def score_all(model: Model, features: Tensor | Rows, writers: int) -> np.ndarray:
     """(probes, writers) float32 on the host."""
     scores = np.empty((len(features), writers), np.float32)
     for start in range(0, len(features), PROBES_AT_ONCE):
@@ -40,12 +57,12 @@ def score_all(model: Model, features: Tensor, writers: int) -> np.ndarray:
     return scores
 
 
-def score_claims(model: Model, features: Tensor, claims: np.ndarray, writers: int) -> np.ndarray:
+def score_claims(model: Model, features: Tensor | Rows, claims: np.ndarray, writers: int) -> np.ndarray:
     """Each probe's score for the one writer that it claims to be."""
     scores, by_writer = np.empty(len(claims), np.float32), claims.argsort(stable=True)
     for start in range(0, len(claims), PROBES_AT_ONCE):
         chunk = by_writer[start : start + PROBES_AT_ONCE]  # few writers a chunk, since each has a fixed cost
-        probes = features.index_select(0, torch.from_numpy(chunk).to(features.device))
+        probes = features[chunk]
         if hasattr(model, "score_claims"):
             claimed = torch.from_numpy(claims[chunk]).to(features.device)
             scores[chunk] = _checked(model, model.score_claims(probes, claimed), claimed.shape)

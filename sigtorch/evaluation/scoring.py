@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sigtorch.evaluation.fitting import fit, fit_coding, join, score_all, score_claims, training_threshold
+from sigtorch.evaluation.fitting import Rows, fit, fit_coding, score_all, score_claims, training_threshold
 from sigtorch.evaluation.population import Population
 from sigtorch.evaluation.protocols import Rules, Split, writer_tickets
 from sigtorch.methods import FeatureKind, Method
@@ -36,23 +36,28 @@ class CodedSplit:
         self, split: Split, tables: Mapping[str, Tensor], device: torch.device, seed: int, repeat: int
     ) -> None:
         self.split, self._tables, self._device, self._seed, self._repeat = split, tables, device, seed, repeat
-        self._coded: dict[tuple[str, type], list[Tensor]] = {}
+        self._coded: dict[tuple[str, type], Tensor] = {}
 
-    def features(self, method: Method) -> list[Tensor]:
-        """Of the training samples, the genuine tests and the forgeries."""
-        return [join(parts) for parts in zip(*map(self._code, method.features), strict=True)]
+    def features(self, method: Method, samples: np.ndarray) -> Rows:
+        return Rows([self._table(kind) for kind in method.features], samples, self._device)
 
-    def _code(self, kind: FeatureKind) -> list[Tensor]:
-        key = kind.name, type(kind.coding)
-        if key in self._coded:
-            return self._coded[key]
-        rows = self.split.train, self.split.genuine, self.split.forged
-        raw = [self._tables[kind.name].index_select(0, torch.from_numpy(part)).to(self._device) for part in rows]
-        code = fit_coding(kind, raw[0], seed=self._seed, repeat=self._repeat)
-        coded = [code(part) if len(part) else part.flatten(1)[:, :0] for part in raw]
-        if kind.coding:  # otherwise these are mere copies, and can be large
-            self._coded[key] = coded
-        return coded
+    def references(self, method: Method) -> tuple[Tensor, np.ndarray]:
+        """The training samples' features, and their writers' columns."""
+        return self.features(method, self.split.train)[:], self.split.column[self.split.train]
+
+    def _table(self, kind: FeatureKind) -> Tensor:
+        """A row for every sample; only those of this split are filled."""
+        key, raw = (kind.name, type(kind.coding)), self._tables[kind.name]
+        if kind.coding is None:
+            return raw.flatten(1)
+        if key not in self._coded:
+            parts = [part for part in (self.split.train, self.split.genuine, self.split.forged) if len(part)]
+            rows = [Rows([raw], part, self._device) for part in parts]
+            code = fit_coding(kind, rows[0][:], seed=self._seed, repeat=self._repeat)
+            coded = torch.cat([code(part[:]) for part in rows])
+            self._coded[key] = coded.new_empty(len(raw), coded.shape[1])
+            self._coded[key][np.concatenate(parts)] = coded
+        return self._coded[key]
 
 
 class SplitScorer:
@@ -72,34 +77,26 @@ class SplitScorer:
 
     def score(self, method: Method) -> Scores:
         split, unseen = self._whole.split, self._score_unseen(method)  # first, so two models never share the memory
-        train, genuine, forged = self._whole.features(method)
-        labels, writers = split.column[split.train], len(split.writers)
+        (train, labels), writers = self._whole.references(method), len(split.writers)
         threshold = training_threshold(method.classifier, train, labels, folds=self._rules.folds)
         model = fit(method.classifier, train, labels)
-        probes, matrix = split.genuine, score_all(model, genuine, writers)
-        if self._rules.impostors == "all":
-            probes, matrix = (
-                np.concatenate([probes, split.train]),
-                np.vstack([matrix, score_all(model, train, writers)]),
-            )
-        forgeries = score_claims(model, forged, split.column[split.forged], writers)
+        probes = np.concatenate([split.genuine, split.train]) if self._rules.impostors == "all" else split.genuine
+        matrix = score_all(model, self._whole.features(method, probes), writers)
+        forgeries = score_claims(model, self._whole.features(method, split.forged), split.column[split.forged], writers)
         return Scores(split, probes, matrix, forgeries, threshold, unseen)
 
     def score_claims(self, method: Method) -> tuple[np.ndarray, np.ndarray]:
         """Only the genuine tests and the forgeries, each against its own writer."""
-        split = self._whole.split
-        train, genuine, forged = self._whole.features(method)
-        model, writers = fit(method.classifier, train, split.column[split.train]), len(split.writers)
-        claims = split.column[np.concatenate([split.genuine, split.forged])]
-        scores = score_claims(model, torch.cat([genuine, forged]), claims, writers)
-        return scores[: len(genuine)], scores[len(genuine) :]
+        split, model = self._whole.split, fit(method.classifier, *self._whole.references(method))
+        probes = np.concatenate([split.genuine, split.forged])
+        scores = score_claims(model, self._whole.features(method, probes), split.column[probes], len(split.writers))
+        return scores[: len(split.genuine)], scores[len(split.genuine) :]
 
     def _score_unseen(self, method: Method) -> Scores | None:
         if not self._smaller:
             return None
-        split = self._smaller.split
-        train, tests, _ = self._smaller.features(method)
-        matrix = score_all(fit(method.classifier, train, split.column[split.train]), tests, len(split.writers))
+        split, model = self._smaller.split, fit(method.classifier, *self._smaller.references(method))
+        matrix = score_all(model, self._smaller.features(method, split.genuine), len(split.writers))
         known = int((split.column[split.genuine] >= 0).sum())
         return Scores(replace(split, genuine=split.genuine[:known]), split.genuine, matrix, np.empty(0, np.float32))
 
