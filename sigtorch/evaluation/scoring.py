@@ -51,12 +51,13 @@ class CodedSplit:
         if kind.coding is None:
             return raw.flatten(1)
         if key not in self._coded:
-            parts = [part for part in (self.split.train, self.split.genuine, self.split.forged) if len(part)]
-            rows = [Rows([raw], part, self._device) for part in parts]
-            code = fit_coding(kind, rows[0][:], seed=self._seed, repeat=self._repeat)
-            coded = torch.cat([code(part[:]) for part in rows])
-            self._coded[key] = coded.new_empty(len(raw), coded.shape[1])
-            self._coded[key][np.concatenate(parts)] = coded
+            train = Rows([raw], self.split.train, self._device)[:]
+            code = fit_coding(kind, train, seed=self._seed, repeat=self._repeat)
+            coded = code(train)
+            table = self._coded[key] = coded.new_empty(len(raw), coded.shape[1])
+            table[self.split.train] = coded
+            for tests in filter(len, (self.split.genuine, self.split.forged)):
+                table[tests] = code(Rows([raw], tests, self._device)[:])
         return self._coded[key]
 
 

@@ -26,10 +26,10 @@ def log_distance(
     """About 0 for a typical genuine signature: the two divisors are typical values with k references."""
     k, each = references.shape[1], np.broadcast_to(probes[:, None], references.shape)
     ahead, behind = memory.matches(rows, np.stack([each, references]), np.stack([references, each]))
-    local, _, _, patterns = parts(rows)
+    split = parts(rows)
     own, theirs = (torch.from_numpy(indices).to(rows.device) for indices in (probes, references))
-    shape = (_forward(local, own, theirs, ahead) + _backward(behind)) / (1.02 + 0.33 / k)
-    texture = _pattern_distance(patterns, own, theirs) / (0.127 + 0.07 / k)
+    shape = (_forward(split.patches, own, theirs, ahead) + _backward(behind)) / (1.02 + 0.33 / k)
+    texture = _pattern_distance(split.patterns, own, theirs) / (0.127 + 0.07 / k)
     return shape.log() + pattern_weight * texture.log().clamp(-PATTERN_CAP, PATTERN_CAP)
 
 

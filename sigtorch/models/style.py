@@ -5,6 +5,7 @@ from torch import Tensor
 
 from sigtorch.features.strokes import parts
 from sigtorch.features.strokes.patterns import RADII
+from sigtorch.models.algebra import members
 from sigtorch.models.ridge import held_out_scores, ridge_factor, ridge_weights
 
 RIDGE = 0.003
@@ -39,9 +40,9 @@ class StyleModel:
 
 def _expected(held_out: Tensor, writers: Tensor) -> Tensor:
     """Each writer's mean is noisy, so it is pulled half way to that of all who have as many references."""
-    own = torch.nn.functional.one_hot(writers).double()
-    counts = own.sum(0)
-    means, peers = held_out @ own / counts, (counts[:, None] == counts).double()
+    rows, real = members(writers)
+    counts = real.sum(1)
+    means, peers = (held_out[rows] * real).sum(1) / counts, (counts[:, None] == counts).double()
     return (means + peers @ means / peers.sum(1)) / 2
 
 
@@ -52,5 +53,6 @@ def _styles(features: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _distances(first: tuple[Tensor, Tensor], second: tuple[Tensor, Tensor]) -> Tensor:
+    """Unlike `squared_distances`, multiplies in float32, which is exact for these values, and reuses the norms."""
     squared = (first[0] @ second[0].T).double().mul_(-2).add_(first[1][:, None]).add_(second[1])
     return squared.div_(255**2 * len(RADII))
