@@ -29,16 +29,25 @@ class Source(Protocol):
 @dataclass(frozen=True)
 class FileSource:
     path: Path
+    box: tuple[int, int, int, int] | None = None  # x, y, width and height, in the pixels of the upright image
+    page: int | None = None  # from 1
 
     def identity(self) -> bytes:
         try:
             with self.path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").digest()
+                digest = hashlib.file_digest(file, "sha256")
         except OSError as error:
             raise UnusableImage(f"cannot be read: {error.strerror}") from None
+        if self.box or self.page:
+            digest.update(repr((self.box, self.page)).encode())
+        return digest.digest()
 
     def decode(self) -> tuple[np.ndarray, str]:
-        return decode(self.path)
+        grey, stored_as = decode(self.path)
+        if self.box:
+            x, y, width, height = self.box
+            grey = grey[y : y + height, x : x + width].copy()
+        return grey, stored_as
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +91,8 @@ class Dataset:
     samples: list[Sample]
     left_out: list[Skipped] = field(default_factory=list)  # images that the layout has no use for
     embeddings: np.ndarray | None = None  # features computed elsewhere, a row a sample, in place of images
+    pairs: np.ndarray | None = None  # of a pairs list, (pairs, 3): two samples' numbers, and 1 if genuine else 0
+    notes: list[str] = field(default_factory=list)  # what the user should hear about how the labels were read
 
     @property
     def found(self) -> dict[str, int]:
