@@ -21,6 +21,14 @@ MAX_AREA = 4_000_000  # larger crops are reduced: no feature looks that closely
 Box = tuple[int, int, int, int]  # top, bottom, left, right
 
 
+@dataclass(frozen=True, kw_only=True)
+class Cleaning:
+    """What is taken away from a scan before its ink is cropped."""
+
+    despeckle: bool = True  # specks and distant blots
+    forms: bool = True  # boxes, lines and print
+
+
 @dataclass(frozen=True)
 class Ink:
     """`pixels` is the uint8 crop: 0 is paper, `INK` the threshold, and 255 the scan's mean ink or darker.
@@ -31,10 +39,13 @@ class Ink:
     pixels: np.ndarray
     paper: int
     contrast: int
+    box: tuple[int, int, int, int]  # x, y, width and height in the scan
 
 
-def find_ink(grey: np.ndarray, *, despeckle: bool = True) -> Ink:
-    ink = Ink(*_find(_read_only(even_paper(_read_only(grey))), despeckle))
+def find_ink(grey: np.ndarray, cleaning: Cleaning = Cleaning(), *, despeckle: bool = True) -> Ink:  # noqa: B008
+    found = _find(_read_only(even_paper(_read_only(grey))), despeckle and cleaning.despeckle)
+    top, bottom, left, right = found[3]
+    ink = Ink(*found[:3], (left, top, right - left, bottom - top))
     if not ink.pixels.size:
         raise UnusableImage("all black" if grey.mean() < 32 else "blank: no stroke stands out from the paper")
     height, width = ink.pixels.shape
@@ -42,7 +53,7 @@ def find_ink(grey: np.ndarray, *, despeckle: bool = True) -> Ink:
         raise UnusableImage(f"no signature: the ink is a straight line of {width}x{height} pixels")
     if height * width > MAX_AREA:
         reduced = Image.fromarray(ink.pixels).reduce(math.ceil(math.sqrt(height * width / MAX_AREA)))
-        return Ink(np.array(reduced), ink.paper, ink.contrast)
+        return Ink(np.array(reduced), ink.paper, ink.contrast, ink.box)
     return ink
 
 
@@ -54,10 +65,10 @@ def _read_only(grey: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _find(grey: np.ndarray, despeckle: bool) -> tuple[np.ndarray, int, int]:
+def _find(grey: np.ndarray, despeckle: bool) -> tuple[np.ndarray, int, int, Box]:
     """The fields of `Ink`; no pixels if there is none. One call, since threads queue for the GIL after each."""
     pixels, best_paper, contrast = np.zeros((0, 0), np.uint8), 0, 0
-    box = 0, grey.shape[0], 0, grey.shape[1]
+    box = best_box = 0, grey.shape[0], 0, grey.shape[1]
     for attempt in range(2):
         paper, faint, firm = _levels(histogram(grey, *box))
         # Margins may be another white than the paper under the signature, so look again if its box says so.
@@ -70,7 +81,8 @@ def _find(grey: np.ndarray, despeckle: bool) -> tuple[np.ndarray, int, int]:
             break
         tones = np.array([min(max((paper - level) * INK // firm, 0), 255) for level in range(256)])
         pixels, best_paper, contrast = paint_runs(grey, runs, kept[labels], tones, box), paper, 2 * firm
-    return pixels, best_paper, contrast
+        best_box = box
+    return pixels, best_paper, contrast, best_box
 
 
 @kernel
