@@ -2,43 +2,56 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
-from safetensors import SafetensorError
+import torch.nn.functional as F
 from safetensors.torch import load_file
 from torch import Tensor
-from torchvision.models import get_model
 
-from sigtorch.errors import SigtorchError
+from sigtorch.errors import SigtorchError, require_choice, require_count
 from sigtorch.imaging.batch import Batch
+from sigtorch.kernels.precision import full_precision
+from sigtorch.kernels.transfer import upload
 
 IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+IMAGES_AT_ONCE = {"cpu": 1, "cuda": 64}
+
+
+def pretrained(model: str, weights: str) -> torch.nn.Module:
+    """One of torchvision's networks. `weights` is a Hugging Face model's name, or a .safetensors, .pt or .pth file."""
+    from torchvision.models import get_model  # over a second of import
+
+    try:
+        network = get_model(model)
+        network.load_state_dict(_weights(weights))
+    except SigtorchError:
+        raise
+    except Exception as error:  # each reader, and the hub's client, has errors of its own
+        raise SigtorchError(f"The weights {weights} cannot be loaded into {model}: {error}") from None
+    return network
 
 
 class Backbone:
-    """One stage's activations, pooled onto a 3x6 grid and scaled to unit length.
-
-    `weights` is a Hugging Face model name or a local .safetensors, .pt or .pth file, in torchvision's naming.
-    """
+    """One stage's activations, pooled onto a 3x6 grid and scaled to unit length."""
 
     def __init__(self, *, model: str, weights: str, stage: str, height: int = 128, width: int = 256) -> None:
-        network = get_model(model)
-        stages = [name for name, _ in network.named_children()]
-        if stage not in stages:
-            raise SigtorchError(f"backbone.stage must be one of {', '.join(stages)}; got {stage!r}")
-        try:
-            network.load_state_dict(_weights(weights))
-        except (OSError, RuntimeError, ValueError, SafetensorError) as error:
-            raise SigtorchError(f"backbone.weights={weights} cannot be loaded into {model}: {error}") from None
-        self.network = torch.nn.Sequential(*list(network.children())[: stages.index(stage) + 1]).eval()
+        require_count("backbone.height", height)
+        require_count("backbone.width", width)
+        stages = dict(pretrained(model, weights).named_children())
+        require_choice("backbone.stage", stage, *stages)
+        self.network = torch.nn.Sequential(*list(stages.values())[: list(stages).index(stage) + 1]).eval()
         self.size = height, width
 
+    @full_precision()
     def __call__(self, batch: Batch) -> Tensor:
         paper_white = 1 - batch.images(*self.size)
-        mean, spread = paper_white.new_tensor([IMAGENET_MEAN, IMAGENET_SPREAD])[..., None, None]
+        mean, spread = upload(np.array([IMAGENET_MEAN, IMAGENET_SPREAD], np.float32), batch.device)[..., None, None]
         network = self.network.to(batch.device)
-        # One image at a time: a convolution's rounding depends on the size of its batch.
-        planes = torch.cat([network(image[None]) for image in (paper_white - mean) / spread])
-        return torch.nn.functional.normalize(torch.nn.functional.adaptive_avg_pool2d(planes, (3, 6)).flatten(1))
+        # A convolution's rounding depends on the size of its batch, so every batch is padded to one size.
+        size = IMAGES_AT_ONCE[batch.device.type]
+        images = F.pad((paper_white - mean) / spread, (0, 0, 0, 0, 0, 0, 0, -len(batch) % size))
+        grids = torch.cat([F.adaptive_avg_pool2d(network(group), (3, 6)) for group in images.split(size)])
+        return F.normalize(grids[: len(batch)].flatten(1))
 
 
 def _weights(name: str) -> dict[str, Tensor]:

@@ -1,0 +1,11 @@
+"""Copies to the device that don't make the host wait."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+def upload(values: np.ndarray | Tensor, device: torch.device) -> Tensor:
+    """A plain `.to(device)` first waits for all the device's queued work. A copy from pinned memory joins the queue."""
+    tensor = torch.as_tensor(values)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
