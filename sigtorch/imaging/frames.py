@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from sigtorch.errors import require_share
-from sigtorch.seeding import identity, lottery, stream
+from sigtorch.imaging.conditions import Squeeze
+from sigtorch.seeding import identity, lottery
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,4 @@ class Frames:
         return {ordered[index] for index in tickets.argsort()[: int(self.share * len(ordered) + 0.5)]}
 
     def squeeze(self, ink: np.ndarray, digest: bytes) -> np.ndarray:
-        """Features are blind to overall size, so only the side that shrinks more is resampled."""
-        factors = np.random.default_rng(stream("frame", self.seed, digest)).uniform(self.smallest, 1, 2)
-        height, width = np.ceil(ink.shape * factors / factors.max()).astype(int)
-        return np.array(Image.fromarray(ink).resize((width, height), Image.Resampling.BICUBIC))
+        return Squeeze(self.smallest, self.seed).one(ink, digest)

@@ -42,7 +42,7 @@ class Ink:
     box: tuple[int, int, int, int]  # x, y, width and height in the scan
 
 
-def find_ink(grey: np.ndarray, cleaning: Cleaning = Cleaning(), *, despeckle: bool = True) -> Ink:  # noqa: B008
+def find_ink(grey: np.ndarray, cleaning: Cleaning = Cleaning(), *, despeckle: bool = True) -> Ink:
     found = _find(_read_only(even_paper(_read_only(grey))), despeckle and cleaning.despeckle)
     top, bottom, left, right = found[3]
     ink = Ink(*found[:3], (left, top, right - left, bottom - top))
