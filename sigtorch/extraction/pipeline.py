@@ -4,26 +4,28 @@ Each thread takes a chunk from files to features. Pillow, Numba and torch releas
 side by side; with a GPU they take turns on the device while the others decode.
 """
 
+import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from sigtorch.data.samples import Sample
+from sigtorch.data.samples import Sample, Source, array_digest
 from sigtorch.errors import SigtorchError, UnusableImage
 from sigtorch.extraction.batching import batches, extract_batch
 from sigtorch.extraction.cache import Cache
-from sigtorch.extraction.fingerprint import extractor_fingerprint
-from sigtorch.extraction.scans import Facts, Scan
+from sigtorch.extraction.fingerprint import engine_fingerprint, extractor_fingerprint
+from sigtorch.extraction.scans import Facts
 from sigtorch.features import Extractor
 from sigtorch.imaging.frames import Frames
+from sigtorch.imaging.ink import Cleaning, find_ink
 from sigtorch.kernels.backend import Backend
 
 BATCH_SIZES = {"cpu": 48, "cuda": 192}
@@ -125,7 +127,7 @@ class _Job:
             self._compute(names, jobs)
         return sum(map(len, chunk))
 
-    def _read(self, group: list[int]) -> dict[int, Scan]:
+    def _read(self, group: list[int]) -> dict[int, "Scan"]:
         scans = {}
         for index in group:
             if self.stopped.is_set():
@@ -184,3 +186,30 @@ class _Job:
                 f"features {request.name}: rows must have one shape; got {table.shape[1:]}, {row.shape}"
             )
         return table
+
+
+class Scan:
+    """Decodes its source only if the cache doesn't know the file, or when its ink is asked for."""
+
+    def __init__(self, source: Source, cache: Cache, *, despeckle: bool) -> None:
+        self._source, self._despeckle = source, despeckle
+        self._ink: np.ndarray | None = None
+        key = (engine_fingerprint(), despeckle, source.identity()) if cache.folder else ()
+        if entry := cache.read(*key):
+            self.facts = Facts(entry[:32], *json.loads(entry[32:]))
+        else:
+            self._ink, self.facts = self._read()
+            cache.write(self.facts.digest + json.dumps(astuple(self.facts)[1:]).encode(), *key)
+
+    def ink(self) -> np.ndarray:
+        if self._ink is None:
+            ink, facts = self._read()
+            if facts != self.facts:
+                raise UnusableImage("changed while it was being read")
+            self._ink = ink
+        return self._ink
+
+    def _read(self) -> tuple[np.ndarray, Facts]:
+        grey, stored_as = self._source.decode()
+        ink = find_ink(grey, Cleaning(despeckle=self._despeckle))
+        return ink.pixels, Facts(array_digest(grey), ink.paper, ink.contrast, grey.shape[1], len(grey), stored_as)

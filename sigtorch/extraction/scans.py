@@ -1,18 +1,22 @@
-"""What is known of each scan, and reading it no more often than needed."""
+"""Files to ink. A file is decoded and cleaned only if the store doesn't know its content."""
 
 import json
-from dataclasses import astuple, dataclass
-
-import numpy as np
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from sigtorch.data.samples import Source, array_digest
 from sigtorch.errors import UnusableImage
-from sigtorch.extraction.cache import Cache
-from sigtorch.extraction.fingerprint import engine_fingerprint
-from sigtorch.imaging.ink import find_ink
+from sigtorch.extraction.inks import StoredInk
+from sigtorch.extraction.keys import ink_fingerprint
+from sigtorch.extraction.store import Store, key_of
+from sigtorch.imaging.ink import Cleaning, find_ink
+from sigtorch.threads import Workers
+
+CHUNK = 16  # files that a thread takes at once
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Facts:
     """The hash of a scan's grey pixels, and the trivia that no score may depend on."""
 
@@ -24,28 +28,74 @@ class Facts:
     stored_as: str = ""
 
 
+@dataclass(frozen=True, slots=True)
 class Scan:
-    """Decodes its source only if the cache doesn't know the file, or when its ink is asked for."""
+    facts: Facts
+    ink: StoredInk
 
-    def __init__(self, source: Source, cache: Cache, *, despeckle: bool) -> None:
-        self._source, self._despeckle = source, despeckle
-        self._ink: np.ndarray | None = None
-        key = (engine_fingerprint(), despeckle, source.identity()) if cache.folder else ()
-        if entry := cache.read(*key):
-            self.facts = Facts(entry[:32], *json.loads(entry[32:]))
-        else:
-            self._ink, self.facts = self._read()
-            cache.write(self.facts.digest + json.dumps(astuple(self.facts)[1:]).encode(), *key)
 
-    def ink(self) -> np.ndarray:
-        if self._ink is None:
-            ink, facts = self._read()
-            if facts != self.facts:
-                raise UnusableImage("changed while it was being read")
-            self._ink = ink
-        return self._ink
+@dataclass(frozen=True, slots=True)
+class Reading:
+    outcome: Scan | str  # or why there is none
+    new_key: bytes | None = None  # set if the store should have it and doesn't
 
-    def _read(self) -> tuple[np.ndarray, Facts]:
-        grey, stored_as = self._source.decode()
-        ink = find_ink(grey, despeckle=self._despeckle)
-        return ink.pixels, Facts(array_digest(grey), ink.paper, ink.contrast, grey.shape[1], len(grey), stored_as)
+
+class ScanReader:
+    def __init__(self, cleaning: Cleaning, store: Store | None) -> None:
+        self._cleaning = cleaning
+        self._shelf = store and store.shelf("ink", ink_fingerprint(cleaning))
+
+    def read(self, sources: Sequence[Source], pool: Workers) -> Iterator[Scan | str]:
+        """For each source in order, its scan or the reason that it has none."""
+        size = max(1, min(CHUNK, len(sources) // (4 * pool.count)))  # a few large files still spread over the threads
+        chunks = (sources[start : start + size] for start in range(0, len(sources), size))
+        for readings in pool.map(self._read_chunk, chunks):
+            for reading in readings:
+                if self._shelf and reading.new_key:
+                    self._shelf.add(reading.new_key, _to_entry(reading.outcome))
+                yield reading.outcome
+
+    def _read_chunk(self, sources: Sequence[Source]) -> list[Reading]:
+        keys = [_key(source) if self._shelf else None for source in sources]
+        stored = self._shelf.read(filter(None, keys)) if self._shelf else {}
+        return [
+            Reading(_from_entry(stored[key])) if key in stored else self._decode(source, key)
+            for source, key in zip(sources, keys, strict=True)
+        ]
+
+    def _decode(self, source: Source, key: bytes | None) -> Reading:
+        try:
+            grey, stored_as = source.decode()
+        except UnusableImage as error:
+            return Reading(str(error))  # not stored: the cause may pass, as a lost mount does
+        try:
+            ink, digest = find_ink(grey, self._cleaning), array_digest(grey)
+            facts = Facts(digest, ink.paper, ink.contrast, grey.shape[1], len(grey), stored_as)
+            reading = Reading(Scan(facts, StoredInk.of(ink.pixels, digest, ink.box)))
+        except UnusableImage as error:
+            reading = Reading(str(error))
+        # A file that changed after it was hashed would store its new ink under its old content.
+        return replace(reading, new_key=key) if key and key == _key(source) else reading
+
+
+def _key(source: Source) -> bytes | None:
+    with suppress(UnusableImage):  # decoding will report it
+        return key_of(source.identity())
+    return None
+
+
+def _to_entry(outcome: Scan | str) -> bytes:
+    """A line of JSON, and then any ink."""
+    if isinstance(outcome, str):
+        return json.dumps(outcome).encode()
+    facts = outcome.facts
+    trivia = facts.paper, facts.contrast, facts.width, facts.height, facts.stored_as
+    return b"\n".join([json.dumps(trivia).encode(), outcome.ink.to_bytes()])
+
+
+def _from_entry(entry: memoryview) -> Scan | str:
+    line, _, content = bytes(entry).partition(b"\n")
+    if not content:
+        return str(json.loads(line))
+    ink = StoredInk.from_bytes(content)
+    return Scan(Facts(ink.digest, *json.loads(line)), ink)

@@ -1,0 +1,81 @@
+"""A scan's cleaned ink, compact and lossless. Everything after cleaning starts from it."""
+
+import struct
+from dataclasses import dataclass, field
+from typing import SupportsBytes
+
+import numpy as np
+
+from sigtorch.errors import SigtorchError
+
+# Model files hold these bytes, so the layout is fixed: this header, the runs' lengths, and the inked pixels' levels.
+_HEADER = struct.Struct("<4s32s4i3I")  # format, digest, box, height, width, number of runs
+_FORMAT = b"ink1"
+_LONGEST_RUN = 0xFFFF
+_MAX_PIXELS = 80_000_000  # of any scan, and so of its crop
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredInk:
+    """Runs of paper and of ink alternate through the crop's rows. Ink that is all of one level stores it once."""
+
+    digest: bytes  # of the scan's grey pixels
+    box: tuple[int, int, int, int]  # x, y, width and height in the scan
+    shape: tuple[int, int]
+    content: SupportsBytes = field(repr=False)
+
+    @staticmethod
+    def of(pixels: np.ndarray, digest: bytes, box: tuple[int, int, int, int]) -> "StoredInk":
+        flat = pixels.ravel()
+        inked = flat != 0
+        lengths, levels = _run_lengths(inked), flat[inked]
+        if len(levels) and levels.min() == levels.max():
+            levels = levels[:1]
+        header = _HEADER.pack(_FORMAT, digest, *box, *pixels.shape, len(lengths))
+        return StoredInk(digest, box, (len(pixels), pixels.shape[1]), header + lengths.tobytes() + levels.tobytes())
+
+    @staticmethod
+    def from_bytes(content: bytes) -> "StoredInk":
+        """The inverse of `to_bytes`. The runs are checked when the pixels are asked for."""
+        if len(content) < _HEADER.size or not content.startswith(_FORMAT):
+            raise SigtorchError("stored ink is damaged, or of a later release")
+        _, digest, *box, height, width, runs = _HEADER.unpack_from(content)
+        if not 0 < height * width <= _MAX_PIXELS or _HEADER.size + 2 * runs > len(content):
+            raise SigtorchError("stored ink is damaged")
+        return StoredInk(digest, tuple(box), (height, width), content)
+
+    def to_bytes(self) -> bytes:
+        return bytes(self.content)
+
+    @property
+    def seed(self) -> int:
+        """For whatever is drawn at random for this scan: it follows the pixels, not the name."""
+        return int.from_bytes(self.digest)
+
+    def pixels(self) -> np.ndarray:
+        """The uint8 crop, as `Ink.pixels`."""
+        lengths, levels = self.runs()
+        inked = np.zeros(len(lengths), bool)
+        inked[1::2] = True
+        pixels = np.zeros(self.shape, np.uint8)
+        pixels.ravel()[inked.repeat(lengths)] = levels
+        return pixels
+
+    def runs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lengths of the runs, paper first, and the levels of the ink."""
+        content = self.to_bytes()
+        lengths = np.frombuffer(content, "<u2", _HEADER.unpack_from(content)[-1], _HEADER.size)
+        levels = np.frombuffer(content, np.uint8, offset=_HEADER.size + lengths.nbytes)
+        if lengths.sum() != self.shape[0] * self.shape[1] or len(levels) not in (1, lengths[1::2].sum()):
+            raise SigtorchError("stored ink is damaged")
+        return lengths, levels
+
+
+def _run_lengths(inked: np.ndarray) -> np.ndarray:
+    changes = np.flatnonzero(inked[1:] != inked[:-1]) + 1
+    lengths = np.diff(np.concatenate([[0, 0] if inked[0] else [0], changes, [len(inked)]]))
+    # A longer run than its two bytes can count goes on after an empty run of the other kind.
+    for run in np.flatnonzero(lengths > _LONGEST_RUN)[::-1]:
+        whole, lengths[run] = divmod(lengths[run], _LONGEST_RUN)
+        lengths = np.insert(lengths, run, [_LONGEST_RUN, 0] * whole)
+    return lengths.astype("<u2")
