@@ -16,7 +16,7 @@ from sigtorch.imaging.ink import INK
 
 SIZE_STEP = 32  # pages are padded to a multiple of this, so that many share a batch and none depends on another's size
 BATCH_PIXELS = 8_000_000  # a warp holds about 50 bytes a pixel
-STEP_GAIN = 0.8  # pixels that one step moves an edge, on average: a cross moves diagonal and blurred edges less
+EROSION_GAIN = 0.7  # what is left of an erosion once cleaning has lowered its threshold to the paler stroke
 THUMBNAIL_QUALITY = 60  # usual for messengers and web forms
 
 
@@ -26,7 +26,8 @@ class Pen(Rescan):
     def alter(
         self, pages: list[np.ndarray], randoms: list[np.random.Generator], device: torch.device
     ) -> list[np.ndarray]:
-        radii = [abs(self.strength - 1) * stroke_width(page) / 2 / STEP_GAIN for page in pages]
+        change = self.strength - 1 if self.strength > 1 else (1 - self.strength) / EROSION_GAIN
+        radii = [change * stroke_width(page) / 2 for page in pages]
         padded = [np.pad(page, math.ceil(radius)) for page, radius in zip(pages, radii, strict=True)]
         return _batched(padded, device, lambda batch, members: self._spread(batch, [radii[i] for i in members]))
 
