@@ -1,5 +1,12 @@
 """Errors whose message is meant for the user, and is shown without a traceback."""
 
+import math
+import os
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SigtorchError(Exception):
     """The input or the settings cannot be used; the message names the file or key."""
@@ -19,9 +26,32 @@ def require_count(key: str, value: object, least: int = 1) -> None:
         raise SigtorchError(f"{key} must be a whole number of at least {least}; got {value!r}")
 
 
+def require_number(key: str, value: object) -> None:
+    if not isinstance(value, int | float) or isinstance(value, bool) or not math.isfinite(value):
+        raise SigtorchError(f"{key} must be a finite number; got {value!r}")
+
+
 def require_share(key: str, value: object) -> None:
     if not isinstance(value, int | float) or not 0 <= value <= 1:
         raise SigtorchError(f"{key} must be a number from 0 to 1; got {value!r}")
 
 
 EXPECTED = (SigtorchError, OSError)  # a full disk or a locked folder needs no traceback either
+
+
+@contextmanager
+def blaming(plugin: str) -> Iterator[None]:
+    """Turn a plug-in's exception into one message, with the last line of its own code that ran."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, SigtorchError) or "OutOfMemory" in type(error).__name__:
+            raise
+        raise SigtorchError(f"{plugin}: {describe_failure(error)}") from error
+
+
+def describe_failure(error: BaseException) -> str:
+    libraries = (os.path.dirname(__file__), *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+    own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(libraries)]
+    place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{place}"

@@ -1,5 +1,6 @@
 """`python -m sigtorch.sweep`. Nothing heavy is imported until there is work to do, so `--help` is quick."""
 
+import os
 import sys
 import traceback
 from pathlib import Path
@@ -11,8 +12,9 @@ from omegaconf import DictConfig
 
 from sigtorch.errors import EXPECTED
 from sigtorch.launching import CONF
-from sigtorch.launching.arguments import quote_paths
-from sigtorch.launching.multirun import record_failure, spread_over_gpus
+from sigtorch.launching.arguments import prepare
+from sigtorch.launching.config import hydra_errors
+from sigtorch.launching.multirun import launcher_errors, merge_so_far, record_failure, spread_over_gpus
 from sigtorch.process import run_command
 from sigtorch.reporting.folder import RESULTS, refuse_finished
 
@@ -22,7 +24,7 @@ def sweep(config: DictConfig, out: Path, device: str) -> None:
     from sigtorch.launching.plan import make_plan
     from sigtorch.run import run
 
-    run(make_plan(config, out, device))
+    run(make_plan(config, list(HydraConfig.get().overrides.task), out=out, device=device))
 
 
 def job(config: DictConfig) -> None:
@@ -37,16 +39,26 @@ def job(config: DictConfig) -> None:
             sweep(config, out, device)
     except Exception as error:
         record_failure(out, str(error) if isinstance(error, EXPECTED) else traceback.format_exc())
+    merge_so_far(out.parent)
 
 
 @hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
-def main(config: DictConfig) -> None:
+def _dispatch(config: DictConfig) -> None:
     if HydraConfig.get().mode == RunMode.MULTIRUN:
         job(config)
     else:
-        run_command(lambda: sweep(config, Path(str(config.out)).expanduser(), config.device))
+        sweep(config, Path(str(config.out)).expanduser(), config.device)
+
+
+def main() -> None:
+    def command() -> None:
+        os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, in place of ending with status 1
+        sys.argv[1:] = prepare(sys.argv[1:])
+        with hydra_errors(), launcher_errors():
+            _dispatch()
+
+    run_command(command)
 
 
 if __name__ == "__main__":
-    sys.argv[1:] = quote_paths(sys.argv[1:])
-    run_command(main)
+    main()

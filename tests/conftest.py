@@ -10,7 +10,6 @@ import pytest
 import torch
 
 from sigtorch.kernels.backend import Backend
-from sigtorch.launching.arguments import quote_paths
 from sigtorch.sweep import main
 from tests.scans import write_scans
 
@@ -74,7 +73,7 @@ def sweep(tmp_path_factory, monkeypatch):
 
     def run(*overrides, out=None):
         out = out or tmp_path_factory.mktemp("run")
-        monkeypatch.setattr(sys, "argv", ["sweep", *quote_paths([*overrides, f"out={out}"])])
+        monkeypatch.setattr(sys, "argv", ["sweep", *overrides, f"out={out}"])
         threads = torch.get_num_threads()
         try:
             main()

@@ -2,8 +2,7 @@
 experiment:
   name: skilled
   cells:
-    - {features: [strokes], protocol: [holdout], classifier: [matcher]}
-    - {features: [global+grid], protocol: [holdout], classifier: [rbfnn]}
+    - {method: [strokes, azzopardi], protocol: [holdout]}
 
 repeats: 10
 reference_curve: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]

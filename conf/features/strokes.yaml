@@ -1,2 +1,4 @@
 strokes:
   _target_: sigtorch.features.strokes.StrokeFeatures
+  coding:  # for classifiers that don't read stroke features themselves
+    _target_: sigtorch.models.matcher.WithoutPatches

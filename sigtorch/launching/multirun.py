@@ -18,7 +18,7 @@ from sigtorch.reporting.csv_files import as_text, csv_text
 from sigtorch.reporting.folder import RESULTS, refuse_finished, where_to_look
 from sigtorch.storage import write_whole
 
-FAILURE = "error.txt"
+FAILURE, PARTIAL = "error.txt", "results.partial.csv"
 
 
 class MergeJobs(Callback):
@@ -44,28 +44,52 @@ def _prepare(out: Path, overrides: list[str]) -> None:
         raise SigtorchError(f"{out} holds finished jobs of a different multirun. Choose another out=DIR.")
     for failure in out.glob(f"[0-9]*/{FAILURE}"):
         failure.unlink()
+    merge_so_far(out)
 
 
-def _merge(out: Path) -> None:
+def _rows(out: Path) -> list[dict[str, str]]:
     rows = []
     for job in _finished_jobs(out):
-        overrides = json.loads((job / "run.json").read_bytes())["settings"]["overrides"]
+        overrides = as_text(" ".join(json.loads((job / "run.json").read_bytes())["settings"]["overrides"]))
         with (job / RESULTS).open(encoding="utf-8", newline="") as file:
             for row in csv.DictReader(file):
                 scores_file = row["scores_file"] and f"{job.name}/{row['scores_file']}"
-                rows.append(
-                    row | {"scores_file": scores_file, "job": job.name, "overrides": as_text(" ".join(overrides))}
-                )
-    partial = out / "results.partial.csv"
-    if failures := sorted(out.glob(f"[0-9]*/{FAILURE}")):
-        write_whole(partial, csv_text(rows))
+                rows.append(row | {"scores_file": scores_file, "job": job.name, "overrides": overrides})
+    return rows
+
+
+def merge_so_far(out: Path) -> None:
+    """After each job, so that the finished rows are in one place whenever a job is killed."""
+    with FileLock(out / ".merge.lock"):
+        write_whole(out / PARTIAL, csv_text(_rows(out)))
+
+
+def _merge(out: Path) -> None:
+    merge_so_far(out)
+    jobs = [path for path in out.iterdir() if path.name.isdecimal() and path.is_dir()]
+    if unfinished := sorted(set(jobs) - set(_finished_jobs(out))):
+        failure = unfinished[0] / FAILURE
+        cause = failure.read_text(encoding="utf-8") if failure.exists() else "it was killed"
         raise SigtorchError(
-            f"{len(failures)} job(s) failed; the other rows are in {partial}. "
-            f"The same command carries on from here. {failures[0]}: {failures[0].read_text(encoding='utf-8')}"
+            f"{len(unfinished)} job(s) failed; the other rows are in {out / PARTIAL}. "
+            f"The same command carries on from here. {unfinished[0]}: {cause}"
         )
-    write_whole(out / RESULTS, csv_text(rows))
-    partial.unlink(missing_ok=True)
-    print(f"\nMerged {len(rows)} rows.\n{where_to_look(out)}")
+    (out / PARTIAL).replace(out / RESULTS)
+    print(f"\nMerged {len(jobs)} jobs.\n{where_to_look(out)}")
+
+
+@contextmanager
+def launcher_errors() -> Iterator[None]:
+    """A launcher raises its own exception when one of its jobs is killed."""
+    try:
+        yield
+    except Exception as error:
+        if not type(error).__module__.startswith(("joblib", "submitit")):
+            raise
+        raise SigtorchError(
+            f"A job was killed; the finished rows are in {PARTIAL}. The same command carries on from here. "
+            f"{str(error).splitlines()[0]}"
+        ) from None
 
 
 def record_failure(job: Path, message: str) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from sigtorch.data.layouts import MANIFEST_HELP
@@ -19,11 +18,14 @@ from sigtorch.extraction.pipeline import Options
 from sigtorch.imaging.frames import Frames
 from sigtorch.kernels.backend import Backend
 from sigtorch.launching.cells import make_cells
+from sigtorch.launching.config import check
+from sigtorch.launching.methods import Own
 from sigtorch.reporting.terminal import say
 from sigtorch.run import Plan
 
 
-def make_plan(config: DictConfig, out: Path, device: str) -> Plan:
+def make_plan(config: DictConfig, overrides: list[str], *, out: Path, device: str) -> Plan:
+    check(config)
     _check(config)
     if config.threads:
         torch.set_num_threads(config.threads)
@@ -36,9 +38,8 @@ def make_plan(config: DictConfig, out: Path, device: str) -> Plan:
     )
     rules = Rules(**{key: config[key] for key in ("seed", "repeats", "folds", "unseen", "impostors")})
     datasets = _datasets(config.data)
-    cells = make_cells(config, embeddings=datasets[0].embeddings is not None)
+    cells = make_cells(config, Own(), embeddings=datasets[0].embeddings is not None)
     settings: Any = OmegaConf.to_container(config, resolve=True)
-    overrides = list(HydraConfig.get().overrides.task)
     if any(item.startswith("references=") for item in overrides) and not isinstance(cells[0].protocol, Holdout):
         say(f"references has no effect on {cells[0].protocol.name}: it belongs to protocol=holdout.", "yellow")
     return Plan(

@@ -1,0 +1,2 @@
+_target_: sigtorch.models.distance.Distance
+name: distance
