@@ -1,64 +1,132 @@
-"""Any supported image file to 8-bit grey pixels."""
+"""Any supported file to 8-bit grey pixels. Formats are told by content, whatever the file's name."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
+from sigtorch.data.pixels import SIDEWAYS, check_size, image_to_grey, orientation, reading, stretch_of, to_grey
+from sigtorch.data.png import load_quickly
 from sigtorch.errors import UnusableImage
 
-MAX_PIXELS = 80_000_000
-MAX_ASPECT = 50
+__all__ = ["to_grey"]
+
 # Listed, so that a stray PostScript file never reaches an external interpreter.
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "GIF", "WEBP", "JPEG2000")
-_TOO_LARGE = f"too large: the limit is {MAX_PIXELS // 10**6} megapixels"
+_HEAD = 1024  # bytes that tell a file's format, and hold a PNG's first chunks
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_OWN_MARK = b"tEXtSoftware\0sigtorch"
+_PREVIEW_OR_MASK = 0b101  # of a TIFF's NewSubfileType
+_THUMBNAIL_SIDE, _THUMBNAIL_SHARE = 256, 1 / 3  # the most that an unflagged one has: in pixels, and of its page
 
 
-def read_grey(path: Path | str) -> np.ndarray:
-    """Upright (height, width) uint8 pixels."""
-    return decode(path)[0]
+def read_grey(path: Path | str, page: int | None = None) -> np.ndarray:
+    """Upright (height, width) uint8 pixels. A file of several pages needs `page`, from 1."""
+    return decode(path, page)[0]
 
 
-def decode(path: Path | str) -> tuple[np.ndarray, str]:
+def decode(path: Path | str, page: int | None = None) -> tuple[np.ndarray, str]:
     """Upright grey pixels, and the format and mode that they were stored in, such as `PNG RGBA`."""
-    try:
-        # Given a name, Pillow maps an uncompressed TIFF into memory and scrambles it if it is turned.
-        with open(path, "rb", buffering=1 << 17) as file, Image.open(file, formats=FORMATS) as image:
+    # Given a name, Pillow maps an uncompressed TIFF into memory and scrambles it if it is turned.
+    with reading(), open(path, "rb") as file:
+        head = _head(file)
+        if _is_pdf(head):
+            from sigtorch.data import pdf
+
+            content = file.read()
+            return image_to_grey(pdf.render_page(content, _index(page, pdf.count_pages(content)))), "PDF"
+        if _OWN_MARK in head:
+            raise UnusableImage("a picture that sigtorch drew, not a scan")
+        with _open(file) as image:
+            frames = _pages(image)
+            image.seek(frames[_index(page, len(frames))])
             check_size(*image.size)
-            if image.format == "TIFF" and getattr(image, "is_animated", False):
-                raise UnusableImage("a TIFF of several pages: save each signature as its own file")
             stored_as = f"{image.format} {image.mode}"
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            return to_grey(image), stored_as
-    except Image.DecompressionBombError:
-        raise UnusableImage(_TOO_LARGE) from None
+            if image.format != "PNG" or len(frames) > 1:
+                return image_to_grey(image), stored_as
+            file.seek(0)
+            return image_to_grey(load_quickly(image, file.read())), stored_as
+
+
+def count_pages(path: Path | str) -> int:
+    with reading(), open(path, "rb") as file:
+        if _is_pdf(_head(file)):
+            from sigtorch.data import pdf
+
+            return pdf.count_pages(file.read())
+        return len(_pages(_open(file)))
+
+
+def upright_size(path: Path) -> tuple[int, int] | None:
+    """Width and height as `decode` gives them, from the header. None for a PDF, or what decoding will report."""
+    try:
+        with reading(), open(path, "rb") as file, _open(file) as image:
+            sideways = orientation(image) in SIDEWAYS
+            width, height = image.size[:: -1 if sideways and image.format == "TIFF" else 1]
+            across, down = stretch_of(image)
+    except UnusableImage:
+        return None
+    width, height = round(width * across), round(height * down)
+    return (height, width) if sideways else (width, height)
+
+
+def is_image(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return _is_pdf(_head(file)) or bool(_open(file))
     except UnidentifiedImageError:
-        raise UnusableImage("empty, damaged, or not in a supported image format") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise UnusableImage(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        return False
+    except (Image.DecompressionBombError, OSError, ValueError, SyntaxError):
+        return True  # decoding will report it
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise UnusableImage(f"{width}x{height} is {_TOO_LARGE}")
-    if max(width, height) > MAX_ASPECT * min(width, height) or not width:
-        raise UnusableImage(f"{width}x{height} is too narrow: the limit on aspect ratio is {MAX_ASPECT}:1")
+def is_own_picture(path: Path | str) -> bool:
+    """Whether this is a PNG whose text chunk `Software` says sigtorch."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return _OWN_MARK in file.read(_HEAD)
+    except OSError:
+        return False
 
 
-def to_grey(image: Image.Image) -> np.ndarray:
-    """`convert("L")`, except where that would clip deep pixels or blacken a transparent background."""
-    if image.mode.startswith("I"):
-        deep = np.asarray(image).clip(0)
-        return (deep >> max(0, int(deep.max()).bit_length() - 8)).astype(np.uint8)
-    if image.mode == "F":
-        real = np.nan_to_num(np.asarray(image)).clip(0)
-        peak = float(real.max())
-        return np.rint(real * (255 if peak <= 1 else 255 / max(peak, 255))).astype(np.uint8)
-    grey = image if image.mode == "L" else image.convert("L")
-    if image.has_transparency_data:
-        alpha = (image if image.mode in ("LA", "RGBA") else image.convert("RGBA")).getchannel("A")
-        if np.asarray(alpha).min() < 255:
-            white_ink = np.asarray(grey)[np.asarray(alpha) > 127].min(initial=255) > 223
-            grey = Image.composite(grey, Image.new("L", image.size, 0 if white_ink else 255), alpha)
-    return np.asarray(grey)
+def _head(file: BinaryIO) -> bytes:
+    head = file.read(_HEAD)
+    file.seek(0)
+    return head
+
+
+def _is_pdf(head: bytes) -> bool:
+    return head.lstrip(b"\xef\xbb\xbf\0 \t\r\n").startswith(b"%PDF-")
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    head = _head(file)
+    if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
+        from pillow_heif import HeifImageFile
+
+        return HeifImageFile(file)
+    return Image.open(file, formats=FORMATS)
+
+
+def _pages(image: Image.Image) -> list[int]:
+    """The frames that are pages. A phone's JPEG has previews and depth maps after the photograph."""
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
+        return [image.tell()]
+    if image.format != "TIFF":
+        return list(range(getattr(image, "n_frames", 1)))
+    sides, flagged = [], []
+    for frame in ImageSequence.Iterator(image):
+        sides.append(max(frame.size))
+        flagged.append(frame.getexif().get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK)
+    thumbnail = min(_THUMBNAIL_SIDE, _THUMBNAIL_SHARE * max(sides))
+    pages = [index for index, side in enumerate(sides) if side > thumbnail and not flagged[index]]
+    return pages or [sides.index(max(sides))]
+
+
+def _index(page: int | None, pages: int) -> int:
+    if page is None and pages > 1:
+        raise UnusableImage(f"holds several pages ({pages}): say which with `page`, or split them with `sigtorch cut`")
+    if page is not None and not 1 <= page <= pages:
+        raise UnusableImage(f"has no page {page}: it has {pages}, counted from 1")
+    return (page or 1) - 1

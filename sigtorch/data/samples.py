@@ -8,8 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from sigtorch.data.decode import check_size, decode
-from sigtorch.errors import UnusableImage
+from sigtorch.data.boxes import Box, crop
+from sigtorch.data.decode import decode
+from sigtorch.data.pixels import check_size
+from sigtorch.data.sharing import file_digest, shared_digest, shared_page
 
 
 class Kind(StrEnum):
@@ -29,25 +31,25 @@ class Source(Protocol):
 @dataclass(frozen=True)
 class FileSource:
     path: Path
-    box: tuple[int, int, int, int] | None = None  # x, y, width and height, in the pixels of the upright image
+    box: Box | None = None
     page: int | None = None  # from 1
 
+    @property
+    def part(self) -> str:
+        """What follows the file's name in a sample's key: `[page 2][10,20,300,150]`, or nothing for a whole file."""
+        page = f"[page {self.page}]" if self.page else ""
+        return page + ("[{},{},{},{}]".format(*self.box) if self.box else "")
+
     def identity(self) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256")
-        except OSError as error:
-            raise UnusableImage(f"cannot be read: {error.strerror}") from None
-        if self.box or self.page:
-            digest.update(repr((self.box, self.page)).encode())
-        return digest.digest()
+        if not self.part:
+            return file_digest(self.path)
+        return hashlib.sha256(shared_digest(self.path) + self.part.encode()).digest()
 
     def decode(self) -> tuple[np.ndarray, str]:
-        grey, stored_as = decode(self.path)
-        if self.box:
-            x, y, width, height = self.box
-            grey = grey[y : y + height, x : x + width].copy()
-        return grey, stored_as
+        if self.box is None:
+            return decode(self.path, self.page)
+        grey, stored_as = shared_page(self.path, self.page)
+        return crop(grey, self.box), stored_as
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,16 @@ class Sample:
     source: Source
     framed: bool | None = None
     split: str | None = None  # train or test
+
+
+def by_sheet(samples: list[Sample]) -> list[Sample]:
+    """In order, but with the boxes of one page together, so that it is decoded once."""
+    first: dict[object, int] = {}
+    ranks = []
+    for index, source in enumerate(sample.source for sample in samples):
+        sheet = (source.path, source.page) if isinstance(source, FileSource) and source.box else index
+        ranks.append(first.setdefault(sheet, index))
+    return [samples[index] for index in np.argsort(ranks, kind="stable")]
 
 
 @dataclass(frozen=True)

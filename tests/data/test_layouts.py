@@ -55,10 +55,10 @@ def test_both_halves_of_bhsig_keep_their_writers_apart(tmp_path):
 
 
 def test_a_folder_a_writer(tmp_path):
-    names = ["007", "7", "Forgács", "John F Kennedy", "توقيع"]
+    names = ["007", "8", "Val", "Forgács", "John F Kennedy", "توقيع"]
     tree(tmp_path, ["preview.png", *(f"{name}/scan 1.JPG" for name in names)])
-    Image.fromarray(scan()).save(tmp_path / "7" / "f", "PNG")
-    assert labels(tmp_path) == [(name, "genuine") for name in sorted([*names, "7"])]
+    Image.fromarray(scan()).save(tmp_path / "8" / "f", "PNG")
+    assert labels(tmp_path) == [(name, "genuine") for name in sorted([*names, "8"])]
     assert [file.file for file in load_dataset(tmp_path).left_out] == ["preview.png"]
 
 

@@ -1,0 +1,34 @@
+"""What a manifest's other columns, or an annotation's other fields, say about kinds that it doesn't state."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from sigtorch.data.marks import suggests_forgery
+
+YES_OR_NO = {
+    **dict.fromkeys(("yes", "y", "true", "1", "1.0"), True),
+    **dict.fromkeys(("no", "n", "false", "0", "0.0"), False),
+}
+_LABEL = re.compile(r"kind|label|class|type|genuine|forg|fake|fraud")
+_LABEL_IF_VARIED = re.compile(
+    r"status|authentic|valid|verified|real|original|target|truth|categor|result|verdict|^gt$|^y$"
+)
+_SIGNER = re.compile(r"signer|signed.?by|written.?by|author")
+
+
+def hidden_label(rows: Sequence[Mapping[str, str]], writers: Sequence[str]) -> str | None:
+    """A column that may tell forgeries from genuine scans, by its name or its values."""
+    for column in dict.fromkeys(column for row in rows for column in row):
+        cells = [row.get(column, "") for row in rows]
+        values = {cell.lower() for cell in cells}
+        several_signers = len(set(zip(writers, cells, strict=True))) > len(set(writers))
+        if (
+            _LABEL.search(column)
+            or suggests_forgery(column)
+            or (_LABEL_IF_VARIED.search(column) and len(values) > 1)
+            or (_SIGNER.search(column) and several_signers)
+            or ({"f", "g"} <= values and "e" not in values)
+            or any(suggests_forgery(cell) for cell in set(cells) if cell.lower() not in YES_OR_NO)
+        ):
+            return column
+    return None
