@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sigtorch.errors import require_count, require_share
-from sigtorch.features.strokes import parts
+from sigtorch.features.strokes import StrokeFeatures, parts
 from sigtorch.models.pairs import PairMemory
 from sigtorch.models.ridge import ridge_factor, ridge_weights
 from sigtorch.models.stroke_distance import log_distance
@@ -27,6 +28,8 @@ CLAIMS_AT_ONCE = 128
 @dataclass(frozen=True, kw_only=True)
 class Matcher:
     """Scores are scaled by each writer's own references, so one threshold serves all writers and data sets."""
+
+    reads: ClassVar = StrokeFeatures
 
     pattern_weight: float = 0.17
     style_weight: float = 0.5
@@ -99,6 +102,8 @@ class MatcherModel:
 @dataclass(frozen=True)
 class WithoutPatches:
     """The coding of stroke features for any other classifier: patches only make sense when matched."""
+
+    fixed: ClassVar[bool] = True  # it learns nothing from the references
 
     def fit(self, features: Tensor, seed: int = 0) -> Callable[[Tensor], Tensor]:
         return lambda rows: torch.cat(parts(rows)[1:], 1) / 255
