@@ -1,4 +1,4 @@
-"""Error rates from scores, for all writers at once. Higher is more genuine; a score at the threshold passes."""
+"""Error rates from scores, as shares. Higher is more genuine; a score at the threshold passes."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import torch
-
-from sigtorch.evaluation.population import places
 
 
 @dataclass(frozen=True)
@@ -22,12 +20,18 @@ class Curves:
         zero = np.zeros((len(far), 1), far.dtype)
         return Curves(np.hstack([zero + 1, far, zero]), np.hstack([zero, frr, zero + 1]))
 
+    def crossing(self, ratio: float = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Where the lines between points cross FRR = ratio x FAR: the point before, and how far towards the next."""
+        gaps, rows = ratio * self.far - self.frr, np.arange(len(self.far))
+        before = (gaps <= 0).argmax(1) - 1
+        return before, gaps[rows, before] / (gaps[rows, before] - gaps[rows, before + 1])
+
+    def far_at_ratio(self, ratio: float) -> np.ndarray:
+        (before, towards), rows = self.crossing(ratio), np.arange(len(self.far))
+        return self.far[rows, before] + towards * (self.far[rows, before + 1] - self.far[rows, before])
+
     def eer(self) -> np.ndarray:
-        """Where the straight lines between operating points cross FAR = FRR."""
-        after = (self.frr >= self.far).argmax(1)
-        rows = np.arange(len(after))
-        far0, far1, frr0, frr1 = (rates[rows, at] for rates in (self.far, self.frr) for at in (after - 1, after))
-        return far0 + (far1 - far0) * (far0 - frr0) / (far0 - frr0 + frr1 - far1)
+        return self.far_at_ratio(1)
 
     def auc(self) -> np.ndarray:
         return np.trapezoid(self.frr - 1, self.far)
@@ -35,6 +39,69 @@ class Curves:
     def frr_at(self, limits: np.ndarray) -> np.ndarray:
         """(curves, limits): the lowest FRR of any threshold whose FAR is within each limit."""
         return np.take_along_axis(self.frr, _count_below(-self.far, -limits), 1)
+
+
+@dataclass(frozen=True)
+class Roc:
+    """One threshold for all trials. Both arrays are ascending, and neither is empty."""
+
+    genuine: np.ndarray
+    impostors: np.ndarray
+
+    @staticmethod
+    def of(genuine: np.ndarray, impostors: np.ndarray) -> "Roc":
+        return Roc(np.sort(genuine, axis=None), np.sort(impostors, axis=None))
+
+    @cached_property
+    def thresholds(self) -> np.ndarray:
+        """Of the curve's points."""
+        return np.pad(corners(self.genuine), 1, constant_values=(-np.inf, np.inf))
+
+    @cached_property
+    def curve(self) -> Curves:
+        far, frr = self.rates(self.thresholds)
+        return Curves(far[None], frr[None])
+
+    def rates(self, thresholds: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """FAR and FRR."""
+        cuts = np.asarray(thresholds, self.genuine.dtype)  # or NumPy would widen a copy of all the scores
+        accepted = len(self.impostors) - self.impostors.searchsorted(cuts)
+        return accepted / len(self.impostors), self.genuine.searchsorted(cuts) / len(self.genuine)
+
+    def eer(self) -> float:
+        return float(self.curve.eer()[0])
+
+    def auc(self) -> float:
+        return float(self.curve.auc()[0])
+
+    def equal_error_threshold(self) -> float:
+        """Half-way across the gap between scores in which FRR first reaches FAR."""
+
+        def reached(threshold: float) -> bool:
+            rejected = self.genuine.searchsorted(threshold) / len(self.genuine)
+            return bool(rejected >= 1 - self.impostors.searchsorted(threshold) / len(self.impostors))
+
+        cuts = [(scores, bisect_left(scores, True, key=reached)) for scores in (self.genuine, self.impostors)]
+        return self._threshold_above(max(scores[cut - 1] for scores, cut in cuts if cut))
+
+    def far_threshold(self, limit: float) -> float:
+        """A threshold with the lowest FRR of those whose FAR is within the limit, which is under 1."""
+        allowed = int(round(limit * len(self.impostors), 6))
+        return self._threshold_above(self.impostors[-allowed - 1])
+
+    def best_accuracy(self) -> tuple[float, float]:
+        """The highest mean of the two classes' accuracies, and a threshold that gives it."""
+        far, frr = self.rates(self.genuine)
+        best = (far + frr).argmin()
+        below = self.impostors[: self.impostors.searchsorted(self.genuine[best])]
+        threshold = self._threshold_above(below[-1]) if len(below) else float(self.genuine[best])
+        return float(1 - (far[best] + frr[best]) / 2), threshold
+
+    def _threshold_above(self, score: np.floating) -> float:
+        """Half-way to the next score of either class, so that rounding the threshold changes no decision."""
+        higher = [scores[scores.searchsorted(score, "right") :] for scores in (self.genuine, self.impostors)]
+        following = min((scores[0] for scores in higher if len(scores)), default=score)
+        return float(max(score / 2 + following / 2, np.nextafter(score, np.inf)))
 
 
 @dataclass(frozen=True)
@@ -50,64 +117,35 @@ class Trials:
         return np.isfinite(self.impostors).sum(1), np.isfinite(self.genuine).sum(1)
 
     @cached_property
-    def pooled(self) -> "Trials":
-        return Trials(np.sort(self.genuine[np.isfinite(self.genuine)])[None], np.sort(self.impostors, axis=None)[None])
-
-    def errors(self, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(writers, thresholds) counts of false accepts and of false rejects."""
-        thresholds = thresholds.astype(self.genuine.dtype)
-        return self.impostors.shape[1] - _count_below(self.impostors, thresholds), _count_below(
-            self.genuine, thresholds
-        )
-
-    def rates(self, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each writer's FAR and FRR; NaN where there are no trials, or no threshold."""
-        errors = self.errors(np.array([threshold]))
-        far, frr = (
-            np.where((size > 0) & np.isfinite(threshold), count[:, 0] / size.clip(1), np.nan)
-            for count, size in zip(errors, self.sizes, strict=True)
-        )
-        return far, frr
-
-    @cached_property
     def tested(self) -> np.ndarray:
         return np.all(self.sizes, axis=0)
 
     @cached_property
     def curves(self) -> Curves:
-        """The exact curve of each `tested` writer. It has corners only at and just above genuine scores."""
-        errors = self.errors(corners(self.genuine))
-        far, frr = (
-            count[self.tested] / size[self.tested, None] for count, size in zip(errors, self.sizes, strict=True)
-        )
-        return Curves.through(far, frr)
+        """The exact curve of each `tested` writer."""
+        thresholds, tested = corners(self.genuine), self.tested
+        accepted = self.impostors.shape[1] - _count_below(self.impostors, thresholds)
+        rejected = _count_below(self.genuine, thresholds)
+        impostors, genuine = (size[tested, None] for size in self.sizes)
+        return Curves.through(accepted[tested] / impostors, rejected[tested] / genuine)
 
 
 def corners(genuine: np.ndarray) -> np.ndarray:
+    """The only thresholds at which a curve can turn: at and just above genuine scores."""
     return np.sort(np.concatenate([genuine, np.nextafter(genuine, np.inf)], axis=-1), axis=-1)
 
 
-def by_writer(scores: np.ndarray, writers: np.ndarray, count: int, padding: float) -> np.ndarray:
-    """Gather scores into sorted rows for `Trials`."""
-    slots = places(writers, scores)
-    rows = np.full((count, slots.max(initial=0) + 1), padding, scores.dtype)
-    rows[writers, slots] = scores
-    return np.sort(rows)
+def sorted_rows(scores: np.ndarray, rows: np.ndarray, count: int, padding: float) -> np.ndarray:
+    """Gather each score into its row, for `Trials`."""
+    sizes = np.bincount(rows, minlength=count)
+    table = np.full((count, sizes.max(initial=1)), padding, scores.dtype)
+    table[np.arange(table.shape[1]) < sizes[:, None]] = scores[rows.argsort()]
+    table.sort()
+    return table
 
 
 def equal_error_threshold(genuine: np.ndarray, impostors: np.ndarray) -> float:
-    """Half-way across the gap between scores in which FRR first reaches FAR."""
-    genuine, impostors = np.sort(genuine), np.sort(impostors)
-
-    def reached(threshold: float) -> bool:
-        return bool(
-            genuine.searchsorted(threshold) / len(genuine) >= 1 - impostors.searchsorted(threshold) / len(impostors)
-        )
-
-    cuts = [(scores, bisect_left(scores, True, key=reached)) for scores in (genuine, impostors)]
-    below = max(scores[cut - 1] for scores, cut in cuts if cut)
-    above = min((scores[cut] for scores, cut in cuts if cut < len(scores)), default=below)
-    return float(max((below + above) / 2, np.nextafter(below, np.inf)))
+    return Roc.of(genuine, impostors).equal_error_threshold()
 
 
 def _count_below(rows: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -4,28 +4,21 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from sigtorch.data.samples import Kind
 from sigtorch.errors import SigtorchError
-from sigtorch.evaluation.measures import average, forgery_trials, measure, pooled_eer, random_trials
+from sigtorch.evaluation.cells import Cell
+from sigtorch.evaluation.measures import Outcome, measure, reference_point
 from sigtorch.evaluation.population import Population
 from sigtorch.evaluation.protocols import Holdout, Protocol, Rules, Split, make_split
-from sigtorch.evaluation.results import Cell, CellResult, Outcome
-from sigtorch.evaluation.scoring import Scores, SplitScorer
-
-
-@dataclass(frozen=True)
-class ReferencePoint:
-    """Mean error with one number of references: on skilled forgeries, or on random ones if the data has no others."""
-
-    references: int
-    writers: int
-    forgeries: str
-    eer_pct: float
-    eer_user_pct: float
+from sigtorch.evaluation.results import CellResult, ReferencePoint
+from sigtorch.evaluation.scores import Roster, Scores
+from sigtorch.evaluation.scoring import SplitScorer
+from sigtorch.evaluation.summary import summarise
 
 
 @dataclass(frozen=True)
@@ -34,6 +27,11 @@ class Grid:
     tables: Mapping[tuple[str, bool], np.ndarray]  # by name, and whether simulated frames were applied
     rules: Rules
     device: torch.device
+
+    @cached_property
+    def roster(self) -> Roster:
+        population = self.population
+        return Roster(population.names, [sample.key for sample in population.dataset.samples], population.framed)
 
     def feasible(self, cells: Sequence[Cell]) -> list[Cell]:
         """Without the cells that ask for more writers than there are, or that repeat an all-writers cell."""
@@ -62,7 +60,7 @@ class Grid:
                 for index in indices:
                     start = time.perf_counter()
                     scores = scorer.score(cells[index].method)
-                    outcomes[index].append(measure(self.population, scores, seed=self.rules.seed))
+                    outcomes[index].append(measure(scores))
                     seconds[index] += time.perf_counter() - start
                     observe(index, repeat, scores)
                 if repeat == self.rules.repeats - 1:
@@ -73,17 +71,11 @@ class Grid:
         """The cell again with another number of references; None if too few writers have that many."""
         if np.count_nonzero(self.population.count(self.population.genuine) > references) < 2:
             return None
-        protocol, errors = Holdout(name="holdout", references=references), []
-        skilled = True
-        for _, split, scorer in replace(self, rules=replace(self.rules, unseen=0))._repeats(protocol, cell.writers):
-            skilled = skilled and Kind.SKILLED.value in self.population.kind[split.forged]
-            if skilled:
-                trials = forgery_trials(self.population, split, *scorer.score_claims(cell.method), Kind.SKILLED)
-            else:
-                trials = random_trials(scorer.score(cell.method))
-            errors.append((pooled_eer(trials), 100 * trials.curves.eer().mean()))
-        pooled, own = np.mean(errors, axis=0).tolist()
-        return ReferencePoint(references, len(split.writers), "skilled" if skilled else "random", pooled, own)
+        protocol = Holdout(name="holdout", references=references)
+        repeats = list(replace(self, rules=replace(self.rules, unseen=0))._repeats(protocol, cell.writers))
+        skilled = all(Kind.SKILLED.value in self.population.kind[split.forged] for _, split, _ in repeats)
+        score = SplitScorer.score_claims if skilled else SplitScorer.score
+        return reference_point(references, (score(repeats.pop(0)[2], cell.method) for _ in range(len(repeats))))
 
     def _split(self, protocol: Protocol, writers: int | None, repeat: int) -> Split:
         return make_split(self.population, protocol, writers, seed=self.rules.seed, repeat=repeat)
@@ -95,22 +87,22 @@ class Grid:
         }
         for repeat in range(self.rules.repeats):
             split = self._split(protocol, writers, repeat)
-            yield repeat, split, SplitScorer(self.population, split, tables, self.device, self.rules, repeat)
+            yield (
+                repeat,
+                split,
+                SplitScorer(self.population, self.roster, split, tables, self.device, self.rules, repeat),
+            )
 
     def _frames(self, protocol: Protocol) -> str:
         return "" if not protocol.uses_frames else "recorded" if self.population.dataset.records_frames else "simulated"
 
     def _result(self, cell: Cell, split: Split, outcomes: list[Outcome], seconds: float) -> CellResult:
-        mean, spread = average(outcomes)
         return CellResult(
-            cell=cell,
-            dataset=self.population.dataset.name,
-            names=self.population.names,
-            writers=len(split.writers),
+            features=cell.method.features_name,
+            classifier=cell.method.classifier_name,
+            protocol=cell.protocol.name,
+            summary=summarise(outcomes),
             frames=self._frames(cell.protocol),
             left_out=split.left_out,
-            repeats=len(outcomes),
-            mean=mean,
-            spread=spread,
             seconds=seconds / len(outcomes),
         )

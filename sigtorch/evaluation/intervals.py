@@ -1,44 +1,88 @@
-"""Bootstrap over writers. The same writers always get the same resamples, so cells can be compared in pairs."""
+"""95% intervals over the choice of writers.
 
-from functools import lru_cache
+A writer's trials err together, so the writer is the unit. Each rate keeps every writer's *pull*: how far that writer's
+trials move it. Pulls add up over repeats, whichever writers each repeat drew, and subtract between methods. The sum of
+their squares is the variance.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import nan, sqrt
 
 import numpy as np
-import torch
 
-from sigtorch.evaluation.curves import Curves, Trials, corners
-
-DRAWS = 1000
-THRESHOLDS = 64
+NORMAL = 1.959964  # the standard normal's 97.5th percentile
+ROUNDING = 1e-12  # a standard error under this is no spread at all
 
 
-@lru_cache(maxsize=4)
-def _resamples(count: int, seed: int) -> np.ndarray:
-    picks = np.random.default_rng(seed).integers(count, size=(DRAWS, count)) + count * np.arange(DRAWS)[:, None]
-    return np.bincount(picks.ravel(), minlength=DRAWS * count).reshape(DRAWS, count).astype(np.float64)
+@dataclass(frozen=True)
+class Rate:
+    """A share of trials, from 0 to 1. The arrays have an entry for each writer of the roster."""
+
+    value: float
+    pulls: np.ndarray
+    shares: np.ndarray  # of the trials that the writer takes part in
+    trials: float  # as many independent ones would be as precise, if writers didn't differ
+
+    @staticmethod
+    def of(count: np.ndarray, trials: np.ndarray, signed: tuple[np.ndarray, np.ndarray] | None = None) -> "Rate":
+        """From totals by claimed writer. A random forgery rests on its signer too: `signed` has those totals."""
+        total = trials.sum()
+        value = count.sum() / total
+        if signed:
+            count, trials = count + signed[0], trials + signed[1]
+        return Rate(float(value), (count - value * trials) / total, trials / total, float(total))
+
+    def blend(self, other: "Rate", weight: float) -> "Rate":
+        """A weighted mean with a rate of other trials, which gets `weight`."""
+        own = 1 - weight
+        return Rate(
+            own * self.value + weight * other.value,
+            own * self.pulls + weight * other.pulls,
+            own * self.shares + weight * other.shares,
+            1 / (own**2 / self.trials + weight**2 / other.trials),
+        )
 
 
-def resample_weights(tickets: np.ndarray) -> np.ndarray:
-    """(draws, writers): how often each writer, known by a ticket, is in each resample."""
-    return _resamples(len(tickets), int(tickets.max()))[:, tickets.argsort().argsort()]
+def mean_rate(repeats: Sequence[Rate]) -> Rate:
+    """Over repeats. A repeat's distance from the mean is put down to the writers that it drew."""
+    value = float(np.mean([rate.value for rate in repeats]))
+    pulls = np.mean([rate.pulls + rate.shares * (rate.value - value) for rate in repeats], axis=0)
+    shares = np.mean([rate.shares for rate in repeats], axis=0)
+    # Repeats reuse samples, so only new writers count as new trials.
+    trials_a_writer = np.mean([rate.trials / np.count_nonzero(rate.shares) for rate in repeats])
+    return Rate(value, pulls, shares, float(trials_a_writer * np.count_nonzero(shares)))
 
 
-def ratio_draws(weights: np.ndarray, totals: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Each resample's sum of (writers, ...) totals over its sum of sizes."""
-    sums = (torch.from_numpy(weights) @ torch.from_numpy(np.column_stack([sizes, totals])).double()).numpy()
-    return sums[:, 1:] / np.where(sums[:, :1] > 0, sums[:, :1], np.nan)
+def interval(rate: Rate) -> tuple[float, float]:
+    """Wilson's, for as many independent trials as would have this variance. It stays within 0 and 1."""
+    error, freedom = _standard_error(rate.pulls, rate.shares)
+    if np.isnan(error):
+        return nan, nan
+    value = min(max(rate.value, 0), 1)
+    spread = error > ROUNDING  # there is none where nobody errs, and then only the number of trials can tell
+    weight = (_student(freedom) * error) ** 2 / (value * (1 - value)) if spread else NORMAL**2 / rate.trials
+    centre, half = value + weight / 2, sqrt(weight * value * (1 - value) + weight**2 / 4)
+    return max(0, (centre - half) / (1 + weight)), min(1, (centre + half) / (1 + weight))
 
 
-def eer_draws(weights: np.ndarray, trials: Trials) -> np.ndarray:
-    """Each resample's pooled EER, read off at genuine scores that lie closest together where FRR is low."""
-    genuine = trials.pooled.genuine[0]
-    ranks = np.unique(np.geomspace(1, len(genuine), THRESHOLDS).round().astype(int)) - 1
-    errors = trials.errors(corners(genuine[ranks]))
-    far, frr = (ratio_draws(weights, count, size) for count, size in zip(errors, trials.sizes, strict=True))
-    return Curves.through(far, frr).eer()
+def paired_interval(first: Rate, second: Rate) -> tuple[float, float]:
+    """Of the first less the second, where both have the same writers in the same order."""
+    error, freedom = _standard_error(first.pulls - second.pulls, (first.shares + second.shares) / 2)
+    difference, half = first.value - second.value, _student(freedom) * error
+    return difference - half, difference + half
 
 
-def interval(draws: np.ndarray) -> tuple[float, float]:
-    """The central 95% of the draws."""
-    draws = draws[np.isfinite(draws)]
-    low, high = np.percentile(draws, (2.5, 97.5)) if len(draws) else (np.nan, np.nan)
-    return float(low), float(high)
+def _standard_error(pulls: np.ndarray, shares: np.ndarray) -> tuple[float, float]:
+    """And its degrees of freedom; NaN with one writer."""
+    writers = np.count_nonzero(shares)
+    if writers < 2:
+        return nan, nan
+    # A writer's pull is measured from a mean that it has already pulled towards itself.
+    variance = (pulls**2 / (1 - shares.clip(max=0.5))).sum()
+    return sqrt(variance), writers - 1
+
+
+def _student(freedom: float) -> float:
+    """The 97.5th percentile of Student's t, as a series in 1 / freedom: within 1% from 2 degrees up."""
+    return float(np.polyval([1.589534, 2.555850, 2.822499, 2.372271, NORMAL], 1 / freedom))

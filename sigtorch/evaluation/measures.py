@@ -1,157 +1,131 @@
-"""From one split's scores to its measures, and from several splits to their mean."""
+"""From one repeat's scores to its measures: a typed result for each kind of trial."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from math import isnan, nan
 
 import numpy as np
 
-from sigtorch.data.samples import Kind
-from sigtorch.evaluation.curves import Trials, by_writer
-from sigtorch.evaluation.intervals import eer_draws, ratio_draws, resample_weights
-from sigtorch.evaluation.population import Population
-from sigtorch.evaluation.protocols import Split, writer_tickets
-from sigtorch.evaluation.results import FAR_STEPS, MAX_RANK, Measures, Mistake, Outcome
-from sigtorch.evaluation.scoring import Scores
+from sigtorch.evaluation.curves import Roc
+from sigtorch.evaluation.identification import Identification, identify
+from sigtorch.evaluation.results import Counts, Mistake, ReferencePoint
+from sigtorch.evaluation.scores import REFUSED, Claims, Matrix, Roster, Scores
+from sigtorch.evaluation.verification import Errors, Tally, Verification, per_writer, thinned, verify
 
-WORST = 4
-_FARS = FAR_STEPS / 10_000
+WORST = 3  # mistakes kept of each kind
 
 
-def genuine_rows(split: Split, scores: np.ndarray) -> np.ndarray:
-    return by_writer(scores, split.column[split.genuine], len(split.writers), np.inf)
+@dataclass(frozen=True)
+class OpenSet:
+    """Against writers whom the method has never seen."""
+
+    far: float
+    eer: float
 
 
-def forgery_trials(population: Population, split: Split, genuine: np.ndarray, forged: np.ndarray, kind: Kind) -> Trials:
-    chosen = population.kind[split.forged] == kind.value
-    impostors = by_writer(forged[chosen], split.column[split.forged[chosen]], len(split.writers), -np.inf)
-    return Trials(genuine_rows(split, genuine), impostors)
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """One repeat, without its scores. Rates are shares, and what wasn't tried is None."""
+
+    roster: Roster
+    counts: Counts
+    pairs: bool
+    threshold: float
+    frr: Errors | None
+    against: dict[str, Verification]  # by kind of impostor, the hardest first
+    unseen: OpenSet | None
+    identification: Identification | None
+    mistakes: dict[str, list[Mistake]]  # by kind of probe
+    digests: dict[str, int | None]  # which trials were made, by kind
+    some_genuine: np.ndarray
 
 
-def random_trials(scores: Scores) -> Trials:
-    impostors = _against_others(scores).T.copy()
-    impostors.sort()
-    return Trials(genuine_rows(scores.split, scores.genuine), impostors)
-
-
-def _against_others(scores: Scores) -> np.ndarray:
-    own = scores.split.column[scores.probes, None] == np.arange(scores.matrix.shape[1])
-    return np.where(own, np.float32(-np.inf), scores.matrix)
-
-
-def pooled_eer(trials: Trials) -> float:
-    return 100 * float(trials.pooled.curves.eer()[0])
-
-
-def measure(population: Population, scores: Scores, *, seed: int) -> Outcome:
-    split, threshold = scores.split, scores.threshold
-    weights = resample_weights(writer_tickets(population, "bootstrap", seed)[split.writers])
-    random = random_trials(scores)
-    (far,), (frr,) = 100 * np.array(random.pooled.rates(threshold))
-    values = {"far_pct": far, "frr_pct": frr, "ter_pct": far + frr, "mer_pct": (far + frr) / 2, "threshold": threshold}
-    values |= {"eer_random_pct": pooled_eer(random), "auc_random": random.pooled.curves.auc()[0]}
-    curves = {"random": random.pooled.curves.frr_at(_FARS)[0], "random_averaged": random.curves.frr_at(_FARS).mean(0)}
-    own = dict(zip(("far_pct", "frr_pct"), random.rates(threshold), strict=True))
-    draws = {"eer_random_pct": eer_draws(weights, random)}
-    if np.isfinite(threshold):
-        errors = zip(random.errors(np.array([threshold])), random.sizes, strict=True)
-        draws["mer_pct"] = np.mean([ratio_draws(weights, count, size)[:, 0] for count, size in errors], axis=0)
-    counts = {"references": len(split.train) / len(split.writers), "genuine_tests": len(split.genuine)}
-    counts["random_tests"] = random.sizes[0].sum()
-
-    for kind in (Kind.SKILLED, Kind.SIMPLE):
-        trials = forgery_trials(population, split, scores.genuine, scores.forged, kind)
-        counts[f"{kind}_tests"] = trials.sizes[0].sum()
-        if not trials.tested.any():
-            continue
-        values |= {f"eer_{kind}_pct": pooled_eer(trials), f"far_{kind}_pct": 100 * trials.pooled.rates(threshold)[0][0]}
-        if kind == Kind.SKILLED:
-            eers = _spread_over(trials.tested, trials.curves.eer())
-            at_1, at_01 = 100 * trials.pooled.curves.frr_at(np.array([0.01, 0.001]))[0]
-            values |= {"eer_skilled_user_pct": 100 * np.nanmean(eers), "auc_skilled": trials.curves.auc().mean()}
-            values |= {"frr_at_far1_skilled_pct": at_1, "frr_at_far01_skilled_pct": at_01}
-            draws["eer_skilled_pct"] = eer_draws(weights, trials)
-            draws["eer_skilled_user_pct"] = ratio_draws(weights, np.nan_to_num(eers), trials.tested)[:, 0]
-            curves["skilled"] = trials.pooled.curves.frr_at(_FARS)[0]
-            own |= {"far_skilled_pct": trials.rates(threshold)[0], "eer_skilled_pct": eers}
-
-    if unseen := scores.unseen:
-        strangers = unseen.matrix[len(unseen.split.genuine) :].reshape(1, -1)
-        trials = Trials(np.sort(unseen.genuine)[None], np.sort(strangers))
-        values |= {"far_unseen_pct": 100 * trials.rates(threshold)[0][0], "eer_unseen_pct": pooled_eer(trials)}
-
-    # A tie counts against the true writer.
-    truth, rivals = split.column[split.genuine], _against_others(scores)[: len(split.genuine)]
-    ranks = 1 + (rivals >= scores.genuine[:, None]).sum(1)
-    cmc = 100 * (ranks[:, None] <= np.arange(1, MAX_RANK + 1)).mean(0)
-    values |= {"rank1_pct": cmc[0], "rank5_pct": cmc[4]}
-    draws["rank1_pct"] = ratio_draws(weights, np.bincount(truth, ranks == 1, len(split.writers)), random.sizes[1])[:, 0]
-    confused = split.writers[np.stack([truth, rivals.argmax(1)], 1)[ranks > 1]]
-
+def measure(scores: Scores) -> Outcome:
+    writers, threshold = len(scores.roster.writers), scores.threshold
+    against = {kind: verify(scores, impostors) for kind, impostors in scores.impostors.items()}
+    identification = identify(scores.random, writers) if scores.random and isinstance(scores.random, Matrix) else None
+    listed = {kind: trials for kind, trials in scores.impostors.items() if isinstance(trials, Claims)}
+    suspects = {"genuine": scores.genuine} | listed | ({"random": identification.rivals} if identification else {})
+    # A method without a threshold still has worst errors: those at the equal-error point.
+    cut = next((result.eer_threshold for result in against.values()), nan) if isnan(threshold) else threshold
+    every_kind = {"genuine": scores.genuine} | scores.impostors
     return Outcome(
-        measures=Measures(**{name: float(value) for name, value in values.items()}),
-        counts=counts,
-        draws={name: 100 * value for name, value in draws.items()},
-        curves={name: 100 * value for name, value in curves.items()},
-        cmc=cmc[: len(split.writers)],
-        by_writer={name: _spread_over(split.writers, 100 * rate, len(population.names)) for name, rate in own.items()},
-        confusions=Counter(map(tuple, confused.tolist())),
-        mistakes=_worst(scores, rivals),
+        roster=scores.roster,
+        counts=_counts(scores),
+        pairs=scores.pairs,
+        threshold=threshold,
+        frr=None if isnan(threshold) else Tally(scores.genuine, writers).rejects(threshold),
+        against=against,
+        unseen=_open_set(scores),
+        identification=identification,
+        mistakes={kind: _worst(scores, claims, cut, kind == "genuine") for kind, claims in suspects.items()},
+        digests={kind: trials.digest(scores.roster) for kind, trials in every_kind.items()},
+        some_genuine=thinned(scores.genuine.sorted()),
     )
 
 
-def _spread_over(where: np.ndarray, values: np.ndarray, size: int | None = None) -> np.ndarray:
-    spread = np.full(size or len(where), np.nan)
-    spread[where] = values
-    return spread
+def reference_point(references: int, repeats: Iterable[Scores]) -> ReferencePoint:
+    """Only the two EERs, against the hardest kind of impostor that every repeat has."""
+    eers: list[dict[str, tuple[float, float]]] = []
+    for scores in repeats:
+        eers.append({})
+        for kind, impostors in scores.impostors.items():
+            own = per_writer(scores.genuine, impostors, len(scores.roster.writers))
+            eers[-1][kind] = Roc(scores.genuine.sorted(), impostors.sorted()).eer(), own.eer.value if own else nan
+    kind = next(kind for kind in eers[0] if all(kind in repeat for repeat in eers))
+    pooled, own_eer = (100 * np.mean([repeat[kind] for repeat in eers], axis=0)).tolist()
+    return ReferencePoint(references, _writers(scores), kind, pooled, own_eer)
 
 
-def _worst(scores: Scores, rivals: np.ndarray) -> dict[str, list[Mistake]]:
-    split = scores.split
-    candidates = {
-        "genuine": (split.genuine, split.column[split.genuine], scores.genuine),
-        "forged": (split.forged, split.column[split.forged], scores.forged),
-        "random": (split.genuine, rivals.argmax(1), rivals.max(1)),
-    }
-    worst = {}
-    for kind, (samples, claims, values) in candidates.items():
-        wrong = np.flatnonzero(values < scores.threshold if kind == "genuine" else values >= scores.threshold)
-        worst[kind] = [
-            Mistake(
-                int(samples[at]),
-                int(split.writers[claims[at]]),
-                float(values[at]),
-                scores.threshold,
-                split.train[split.column[split.train] == claims[at]].tolist(),
-            )
-            for at in wrong[np.argsort(-abs(values[wrong] - scores.threshold))[:WORST]]
-        ]
-    return worst
+def _writers(scores: Scores) -> int:
+    claimed = scores.random if isinstance(scores.random, Matrix) else scores.enrolled or scores.genuine
+    return len(np.unique(claimed.writers))
 
 
-def average(outcomes: Sequence[Outcome]) -> tuple[Outcome, Measures]:
-    """The mean outcome, and the measures' sample standard deviation."""
-    measures = [asdict(outcome.measures) for outcome in outcomes]
-    spread = {name: np.array([row[name] for row in measures]) for name in measures[0]}
-    mean = Outcome(
-        measures=Measures(**{name: float(value) for name, value in _means(measures).items()}),
-        counts={name: float(value) for name, value in _means([outcome.counts for outcome in outcomes]).items()},
-        draws=_means([outcome.draws for outcome in outcomes]),
-        curves=_means([outcome.curves for outcome in outcomes]),
-        cmc=np.mean([outcome.cmc for outcome in outcomes], axis=0),
-        by_writer=_means([outcome.by_writer for outcome in outcomes]),
-        confusions=sum((outcome.confusions for outcome in outcomes), Counter()),
-        mistakes=outcomes[0].mistakes,
+def _counts(scores: Scores) -> Counts:
+    writers = _writers(scores)
+    probes = [claims.scores for claims in (scores.genuine, scores.skilled, scores.simple) if claims]
+    counts = Counts(
+        writers=writers if any(scores.roster.writers) else nan,
+        genuine_tests=len(scores.genuine),
+        random_tests=len(scores.random or ()),
+        skilled_tests=len(scores.skilled or ()),
+        simple_tests=len(scores.simple or ()),
+        refused_tests=sum(int((values <= REFUSED).sum()) for values in probes),
     )
-    known = {name: values[np.isfinite(values)] for name, values in spread.items()}
-    return mean, Measures(**{name: float(values.std(ddof=1)) for name, values in known.items() if len(values) > 1})
+    if scores.enrolled:
+        return replace(counts, references=len(scores.enrolled.samples) / writers)
+    return replace(counts, references=1) if scores.pairs else counts
 
 
-def _means(repeats: Sequence[dict]) -> dict[str, np.ndarray]:
-    """Each name's mean over the repeats in which it is known."""
-    means = {}
-    for name in dict.fromkeys(name for repeat in repeats for name in repeat):
-        values = np.array([repeat[name] for repeat in repeats if name in repeat], float)
-        known = np.isfinite(values).sum(0)
-        means[name] = np.nansum(values, 0) / np.where(known > 0, known, np.nan)
-    return means
+def _open_set(scores: Scores) -> OpenSet | None:
+    if not scores.unseen:
+        return None
+    roc = Roc.of(scores.unseen.genuine, scores.unseen.strangers)
+    return OpenSet(nan if isnan(scores.threshold) else float(roc.rates(scores.threshold)[0]), roc.eer())
+
+
+def _worst(scores: Scores, claims: Claims, threshold: float, genuine: bool) -> list[Mistake]:
+    if claims.probes is None:
+        return []
+    wrong = np.flatnonzero(claims.scores < threshold if genuine else claims.scores >= threshold)
+    wrong = wrong[np.argsort(claims.scores[wrong] if genuine else -claims.scores[wrong], stable=True)]
+    # One bad probe spoils all of its pairs, and is shown once.
+    firsts = np.sort(np.unique(claims.probes[wrong], return_index=True)[1])
+    return [
+        Mistake(
+            sample=int(claims.probes[trial]),
+            claimed=int(claims.writers[trial]),
+            score=float(claims.scores[trial]),
+            threshold=threshold,
+            references=_references(scores, claims, trial),
+        )
+        for trial in wrong[firsts[:WORST]]
+    ]
+
+
+def _references(scores: Scores, claims: Claims, trial: int) -> list[int]:
+    if claims.references is not None:
+        return [int(claims.references[trial])]
+    enrolled = scores.enrolled
+    return enrolled.samples[enrolled.writers == claims.writers[trial]].tolist() if enrolled else []

@@ -1,13 +1,16 @@
-"""What evaluating a cell yields. Rates are in percent, and NaN where they don't apply."""
+"""What evaluation yields and reports are made from: plain names and numbers. Rates are in percent, NaN if unknown."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from math import nan
+from typing import Protocol
 
 import numpy as np
 
-from sigtorch.evaluation.protocols import Protocol
-from sigtorch.methods import Method
+from sigtorch.data.samples import Skipped
+from sigtorch.evaluation.cells import Cell as Cell  # until its users import it from there
+from sigtorch.evaluation.intervals import Rate
 
 # Curves are kept at these false accept rates, in hundredths of a percent: whole numbers, dense where FAR is low.
 FAR_STEPS = np.concatenate(
@@ -16,15 +19,10 @@ FAR_STEPS = np.concatenate(
 MAX_RANK = 20
 
 
-@dataclass(frozen=True)
-class Cell:
-    method: Method
-    protocol: Protocol
-    writers: int | None = None  # None: all who have enough samples
-
-
 @dataclass(frozen=True, kw_only=True)
 class Measures:
+    """Columns of results.csv."""
+
     far_pct: float = nan
     frr_pct: float = nan
     ter_pct: float = nan
@@ -44,9 +42,36 @@ class Measures:
     eer_simple_pct: float = nan
     far_simple_pct: float = nan
     threshold: float = nan
+    genuine_accepted_pct: float = nan
+    auc_skilled_pooled: float = nan
+    best_accuracy_skilled_pct: float = nan  # balanced, and chosen on the test scores
+    best_accuracy_random_pct: float = nan
+    cllr_skilled: float = nan
+    min_cllr_skilled: float = nan
+    cllr_random: float = nan
+    min_cllr_random: float = nan
+    threshold_eer_skilled: float = nan
+    threshold_far1_skilled: float = nan
+    threshold_far01_skilled: float = nan
+    threshold_best_accuracy_skilled: float = nan
+    threshold_eer_random: float = nan
+    threshold_best_accuracy_random: float = nan
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    """Of one repeat."""
+
+    writers: float = nan
+    references: float = nan  # a writer
+    genuine_tests: float = 0
+    random_tests: float = 0
+    skilled_tests: float = 0
+    simple_tests: float = 0
+    refused_tests: float = 0  # probes in which no signature was found; they count as rejected
+
+
+@dataclass(frozen=True, kw_only=True)
 class Mistake:
     sample: int
     claimed: int  # the writer
@@ -55,46 +80,134 @@ class Mistake:
     references: list[int]
 
 
+class StrokeMatch(Protocol):
+    """How a probe's strokes match its nearest reference's. Points are (x, y) in each one's ink; a quality is 0 to 1."""
+
+    @property
+    def reference(self) -> int: ...  # its position among the references
+    @property
+    def probe_points(self) -> np.ndarray: ...
+    @property
+    def probe_quality(self) -> np.ndarray: ...
+    @property
+    def reference_points(self) -> np.ndarray: ...
+    @property
+    def reference_quality(self) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Histogram:
+    edges: np.ndarray
+    shares: dict[str, np.ndarray]  # by kind of trial
+
+
 @dataclass(frozen=True, kw_only=True)
-class Outcome:
-    """One repeat of a cell, or the mean of them all."""
+class Summary:
+    """Means over a cell's repeats. One that is read back from a folder has only what the folder kept."""
 
     measures: Measures
-    counts: dict[str, float]  # references a writer, and comparisons of each kind
-    draws: dict[str, np.ndarray]  # bootstrap values of some measures
-    curves: dict[str, np.ndarray]  # FRR at FAR_STEPS: random, random_averaged, and skilled if there are any
-    cmc: np.ndarray
-    by_writer: dict[str, np.ndarray]  # over the population's writers
-    confusions: Counter[tuple[int, int]]  # (writer, taken for)
-    mistakes: dict[str, list[Mistake]]  # the worst of the first repeat, by kind of probe
+    spread: Measures  # the standard deviation over repeats
+    counts: Counts
+    repeats: int
+    pairs: bool = False
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # by measure
+    names: list[str] = field(default_factory=list)  # the writers of `rates`, `by_writer` and `confusions`
+    rates: dict[str, Rate] = field(default_factory=dict)  # by measure: what a paired interval needs
+    trials: dict[str, str] = field(default_factory=dict)  # by kind: a digest of which trials were made
+    recorded_pairs: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)  # by row and measure
+    curves: dict[str, np.ndarray] = field(default_factory=dict)  # FRR at FAR_STEPS, by kind and random_averaged
+    cmc: np.ndarray | None = None
+    histogram: Histogram | None = None
+    by_writer: dict[str, np.ndarray] = field(default_factory=dict)
+    confusions: Counter[tuple[int, int]] = field(default_factory=Counter)  # (writer, taken for)
+    mistakes: dict[str, list[Mistake]] = field(default_factory=dict)  # the first repeat's worst, by kind of probe
 
 
 @dataclass(frozen=True, kw_only=True)
 class CellResult:
-    cell: Cell
-    dataset: str
-    names: list[str]  # the population's writers
-    writers: int
-    frames: str
-    left_out: list[str]
-    repeats: int
-    mean: Outcome
-    spread: Measures  # the standard deviation over repeats
-    seconds: float  # a repeat, from features to measures
+    """One row of results.csv."""
+
+    features: str
+    classifier: str
+    protocol: str
+    summary: Summary
+    frames: str = ""  # recorded or simulated
+    condition: str = ""  # what was done to the probes
+    strength: float = nan  # NaN for plain probes
+    strength_unit: str = ""
+    writers_seen: int = 0  # test writers that the method was trained on
+    trained_on: str = ""
+    left_out: list[str] = field(default_factory=list)  # writers with too few samples
+    notes: list[str] = field(default_factory=list)  # sentences for the reader
+    seconds: float = nan  # a repeat, from features to measures
     scores_file: str = ""
+    source: str = ""  # in a joint report, the run or file that the row is from
+    explain: Callable[[int, Sequence[int]], StrokeMatch] | None = None  # from a probe and its references
 
     @property
-    def features(self) -> str:
-        return self.cell.method.features_name
+    def measures(self) -> Measures:
+        return self.summary.measures
 
     @property
-    def classifier(self) -> str:
-        return self.cell.method.classifier_name
+    def writers(self) -> int:
+        """0 if they are unknown."""
+        return round(np.nan_to_num(self.summary.counts.writers))
 
-    @property
-    def protocol(self) -> str:
-        return self.cell.protocol.name
 
-    @property
-    def label(self) -> str:
-        return f"{self.features} {self.classifier} {self.protocol}"
+@dataclass(frozen=True)
+class ReferencePoint:
+    """Mean error with one number of references, against one kind of forgeries."""
+
+    references: int
+    writers: int
+    forgeries: str
+    eer_pct: float
+    eer_user_pct: float
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Something that isn't handwriting, and how well it tells genuine scans from forged ones."""
+
+    name: str
+    auc: float  # from 0.5 to 1, whichever way the cue points
+    leaks: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    """What was found in a data set, and what became of it."""
+
+    name: str
+    layout: str = ""
+    found: dict[str, int] = field(default_factory=dict)  # writers, genuine and forged
+    fingerprint: str = ""  # of the pixels and labels that were evaluated, whatever their file names
+    skipped: list[Skipped] = field(default_factory=list)
+    failure_to_acquire_pct: float = nan
+    copies: list[Skipped] = field(default_factory=list)
+    duplicates: int = 0
+    keeps_copies: bool = False
+    trivia: list[Cue] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pictures:
+    """How a report gets to see samples, by number."""
+
+    keys: Sequence[str]
+    examples: Sequence[int]  # a genuine sample of each writer
+    scan: Callable[[int], np.ndarray]  # grey, as decoded
+    ink: Callable[[int], np.ndarray]  # the cleaned crop, as `Ink.pixels`
+    skeletons: Callable[[Sequence[int]], Sequence[np.ndarray]]  # boolean
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """One data set and its rows."""
+
+    data: Data
+    results: list[CellResult]
+    by_references: list[ReferencePoint] = field(default_factory=list)  # of the first row
+    notes: list[str] = field(default_factory=list)
+    extract_seconds: float = nan
+    pictures: Pictures | None = None

@@ -1,7 +1,7 @@
 """One method on one split: every score that the measures need."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -10,23 +10,8 @@ from torch import Tensor
 from sigtorch.evaluation.fitting import Rows, fit, fit_coding, score_all, score_claims, training_threshold
 from sigtorch.evaluation.population import Population
 from sigtorch.evaluation.protocols import Rules, Split, writer_tickets
+from sigtorch.evaluation.scores import Claims, Enrolled, Matrix, Roster, Scores, Unseen
 from sigtorch.methods import FeatureKind, Method
-
-
-@dataclass(frozen=True)
-class Scores:
-    """`matrix` is (probes, writers). Its probes are the split's genuine tests, then any that are only impostors."""
-
-    split: Split
-    probes: np.ndarray
-    matrix: np.ndarray
-    forged: np.ndarray  # of the split's forgeries, each against its victim
-    threshold: float = np.nan
-    unseen: "Scores | None" = None  # from a refit without some writers, whose tests are its only impostors
-
-    @property
-    def genuine(self) -> np.ndarray:
-        return self.matrix[np.arange(len(self.split.genuine)), self.split.column[self.split.genuine]]
 
 
 class CodedSplit:
@@ -65,13 +50,14 @@ class SplitScorer:
     def __init__(
         self,
         population: Population,
+        roster: Roster,
         split: Split,
         tables: Mapping[str, Tensor],
         device: torch.device,
         rules: Rules,
         repeat: int,
     ) -> None:
-        self._rules = rules
+        self._population, self._roster, self._rules = population, roster, rules
         self._whole = CodedSplit(split, tables, device, rules.seed, repeat)
         smaller = _without_some_writers(population, split, rules, repeat)
         self._smaller = smaller and CodedSplit(smaller, tables, device, rules.seed, repeat)
@@ -84,22 +70,41 @@ class SplitScorer:
         probes = np.concatenate([split.genuine, split.train]) if self._rules.impostors == "all" else split.genuine
         matrix = score_all(model, self._whole.features(method, probes), writers)
         forgeries = score_claims(model, self._whole.features(method, split.forged), split.column[split.forged], writers)
-        return Scores(split, probes, matrix, forgeries, threshold, unseen)
+        signers = self._population.writer[probes]
+        random = Matrix(scores=matrix, writers=split.writers, probes=probes, signers=signers, tests=len(split.genuine))
+        return replace(
+            self._scores(random.genuine.scores, forgeries), random=random, threshold=threshold, unseen=unseen
+        )
 
-    def score_claims(self, method: Method) -> tuple[np.ndarray, np.ndarray]:
+    def score_claims(self, method: Method) -> Scores:
         """Only the genuine tests and the forgeries, each against its own writer."""
         split, model = self._whole.split, fit(method.classifier, *self._whole.references(method))
         probes = np.concatenate([split.genuine, split.forged])
         scores = score_claims(model, self._whole.features(method, probes), split.column[probes], len(split.writers))
-        return scores[: len(split.genuine)], scores[len(split.genuine) :]
+        return self._scores(scores[: len(split.genuine)], scores[len(split.genuine) :])
 
-    def _score_unseen(self, method: Method) -> Scores | None:
+    def _scores(self, genuine: np.ndarray, forged: np.ndarray) -> Scores:
+        split, writer = self._whole.split, self._population.writer
+
+        def forgeries(kind: str) -> Claims:
+            chosen = self._population.kind[split.forged] == kind
+            return Claims(scores=forged[chosen], writers=writer[split.forged[chosen]], probes=split.forged[chosen])
+
+        return Scores(
+            roster=self._roster,
+            genuine=Claims(scores=genuine, writers=writer[split.genuine], probes=split.genuine),
+            skilled=forgeries("skilled"),
+            simple=forgeries("simple"),
+            enrolled=Enrolled(split.train, writer[split.train]),
+        )
+
+    def _score_unseen(self, method: Method) -> Unseen | None:
         if not self._smaller:
             return None
         split, model = self._smaller.split, fit(method.classifier, *self._smaller.references(method))
         matrix = score_all(model, self._smaller.features(method, split.genuine), len(split.writers))
         known = int((split.column[split.genuine] >= 0).sum())
-        return Scores(replace(split, genuine=split.genuine[:known]), split.genuine, matrix, np.empty(0, np.float32))
+        return Unseen(matrix[np.arange(known), split.column[split.genuine[:known]]], matrix[known:])
 
 
 def _without_some_writers(population: Population, split: Split, rules: Rules, repeat: int) -> Split | None:

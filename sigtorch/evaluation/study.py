@@ -6,46 +6,61 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from sigtorch.data.samples import Dataset, array_digest
 from sigtorch.errors import SigtorchError
-from sigtorch.evaluation.grid import ReferencePoint
+from sigtorch.evaluation.cells import Cell
 from sigtorch.evaluation.population import Population
-from sigtorch.evaluation.results import Cell, CellResult
-from sigtorch.evaluation.trivia import Cue
+from sigtorch.evaluation.results import Data, Pictures
+from sigtorch.evaluation.trivia import check_trivia
 from sigtorch.extraction.pipeline import Extracted, Options, Request, extract
 from sigtorch.extraction.scans import Facts
 from sigtorch.extraction.screening import Screened
+from sigtorch.imaging.batch import Batch
+from sigtorch.imaging.ink import find_ink
 
 EMBEDDINGS = "embeddings"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Study:
-    population: Population
-    screened: Screened
-    keeps_copies: bool
-    trivia: list[Cue]
-    results: list[CellResult]
-    by_references: list[ReferencePoint]
-    extract_seconds: float
+def describe(population: Population, extracted: Extracted, screened: Screened, *, keeps_copies: bool) -> Data:
+    dataset, kept = population.dataset, screened.kept
+    entries = sorted(
+        (population.names[population.writer[row]], str(population.kind[row]), int(population.identity[row]))
+        for row in kept
+    )
+    facts = [extracted.facts[row] for row in kept]
+    return Data(
+        name=dataset.name,
+        layout=dataset.layout,
+        found=dataset.found,
+        fingerprint=hashlib.sha256(repr(entries).encode()).hexdigest(),
+        skipped=[*screened.failed, *screened.conflicts, *dataset.left_out],
+        failure_to_acquire_pct=100 * len(screened.failed) / len(dataset.samples),
+        copies=screened.copies,
+        duplicates=screened.duplicates,
+        keeps_copies=keeps_copies,
+        trivia=check_trivia(population.genuine[kept], facts) if dataset.embeddings is None else [],
+    )
 
-    @property
-    def dataset(self) -> Dataset:
-        return self.population.dataset
 
-    @property
-    def failure_to_acquire_pct(self) -> float:
-        return 100 * len(self.screened.failed) / len(self.dataset.samples)
+def pictures_of(population: Population, options: Options) -> Pictures | None:
+    if population.dataset.embeddings is not None:
+        return None
+    samples, genuine = population.dataset.samples, np.flatnonzero(population.genuine)
 
-    @property
-    def fingerprint(self) -> str:
-        """Of the pixels and labels that were evaluated, whatever their file names."""
-        population = self.population
-        entries = sorted(
-            (population.names[population.writer[row]], str(population.kind[row]), int(population.identity[row]))
-            for row in self.screened.kept
-        )
-        return hashlib.sha256(repr(entries).encode()).hexdigest()
+    def scan(row: int) -> np.ndarray:
+        return samples[row].source.decode()[0]
+
+    def ink(row: int) -> np.ndarray:
+        return find_ink(scan(row)).pixels
+
+    def skeletons(rows: Sequence[int]) -> list[np.ndarray]:
+        strip = Batch([ink(row) for row in rows], options.backend).scaled(width=384).skeletons.strip
+        return [strip.image(index).cpu().numpy() for index in range(len(rows))]
+
+    examples = genuine[np.unique(population.writer[genuine], return_index=True)[1]].tolist()
+    return Pictures(keys=[sample.key for sample in samples], examples=examples, scan=scan, ink=ink, skeletons=skeletons)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,11 @@
 """Whether things that aren't handwriting tell genuine scans from forged ones."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
-from sigtorch.evaluation.curves import Trials
-from sigtorch.evaluation.population import Population
-from sigtorch.extraction.scans import Facts
+from sigtorch.evaluation.curves import Roc
+from sigtorch.evaluation.results import Cue
 
 CUES = {
     "paper level": "paper",
@@ -20,27 +18,18 @@ LEAKING_AUC = 0.7
 STANDARD_ERRORS = 3.5  # so that a handful of files doesn't raise the alarm by chance
 
 
-@dataclass(frozen=True)
-class Cue:
-    name: str
-    auc: float  # from 0.5 to 1, whichever way the cue points
-    leaks: bool
-
-
-def check_trivia(population: Population, facts: Mapping[int, Facts]) -> list[Cue]:
-    rows = np.flatnonzero(population.kind != "")
-    genuine = population.genuine[rows]
+def check_trivia(genuine: np.ndarray, facts: Sequence[object]) -> list[Cue]:
+    """From a flag for each scan, and its facts: an object with the attributes that `CUES` names."""
     sizes = int(genuine.sum()), int((~genuine).sum())
     if not all(sizes):
         return []
-    by_chance = STANDARD_ERRORS * ((len(rows) + 1) / (12 * sizes[0] * sizes[1])) ** 0.5
+    by_chance = STANDARD_ERRORS * ((len(facts) + 1) / (12 * sizes[0] * sizes[1])) ** 0.5
     cues = []
     for name, attribute in CUES.items():
-        values = np.array([getattr(facts[row], attribute) for row in rows.tolist()])
+        values = np.array([getattr(scan, attribute) for scan in facts])
         if values.dtype.kind == "U":
             categories = np.unique(values, return_inverse=True)[1]
             values = (np.bincount(categories, genuine) / np.bincount(categories))[categories]
-        trials = Trials(*(np.sort(values[side].astype(float))[None] for side in (genuine, ~genuine)))
-        auc = 0.5 + abs(float(trials.curves.auc()[0]) - 0.5)
+        auc = 0.5 + abs(Roc.of(values[genuine].astype(float), values[~genuine].astype(float)).auc() - 0.5)
         cues.append(Cue(name, auc, auc >= max(LEAKING_AUC, 0.5 + by_chance)))
     return cues

@@ -1,5 +1,6 @@
-"""TensorBoard: a run a cell, so that curves overlay and can be filtered by name.
+"""TensorBoard: a run a row, so that curves overlay and can be filtered by name.
 
+It sorts cards by their tags and opens the first groups, so the groups are numbered and the main ROC is number 1.
 Events are written directly, one for all the tags of a step. `SummaryWriter` costs a thread a run and an event a value.
 """
 
@@ -7,71 +8,129 @@ import io
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from PIL import Image
 from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.compat.proto.summary_pb2 import Summary, SummaryMetadata
 from tensorboard.plugins.hparams.summary_v2 import HParam, Metric, hparams_config_pb, hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from sigtorch.evaluation.results import FAR_STEPS, CellResult
-from sigtorch.evaluation.study import Study
-from sigtorch.reporting.rows import cell_columns
+from sigtorch.evaluation.results import FAR_STEPS
+from sigtorch.reporting.answers import forged_accepted, heading
+from sigtorch.reporting.captions import UNITS, marks, printable
+from sigtorch.reporting.contents import Contents, Figure
+from sigtorch.reporting.presentation import HEADINGS, Entry, altered, distinct, grouped, kind_of, known
 from sigtorch.reporting.score_files import safe_name
-from sigtorch.reporting.tables import HEADINGS, caption
 from sigtorch.storage import write_whole
 
 CURVES = {
-    "random": "random forgeries, pooled",
-    "random_averaged": "random forgeries, writer average",
     "skilled": "skilled forgeries",
+    "simple": "simple forgeries",
+    "random": "random forgeries",
+    "random_averaged": "random forgeries, mean of writers",
 }
-# TensorBoard shows the first five until more are ticked.
-TABLE = list(dict.fromkeys(["eer_random_pct", "mer_pct", "eer_skilled_pct", "rank1_pct", "far_unseen_pct", *HEADINGS]))
-ZOOM = 1000  # steps: FAR up to 10%
+# A step must be a whole number, so each ROC comes twice: whole in percent, and its start in finer steps.
+WHOLE, START = "genuine accepted % (y) by FAR % (x)", "zoom: by FAR per 10,000 (x)"
+STEPS_A_PERCENT, START_ENDS = 100, 500
+Point = tuple[str, int, float]  # tag, step, value
 
 
-def write_board(folder: Path, study: Study, figures: Mapping[str, bytes]) -> None:
-    several = len({result.writers for result in study.results}) > 1
-    for result in study.results:
-        name = f"{result.features} {result.classifier}" + f" {result.writers} writers" * several
-        run = Path(*map(safe_name, (caption([study], [result]), result.protocol, name)))
-        # The folder's name keeps a multirun's jobs apart in the table.
-        row = hparams_pb(cell_columns(result), trial_id=f"{folder.parent.name}/{run}")
-        _write_run(folder / run, [(0, row), *_curves(result)])
-    images = []
-    for name, content in figures.items():
-        width, height = Image.open(io.BytesIO(content)).size
-        image = Summary.Image(width=width, height=height, colorspace=3, encoded_image_string=content)
-        images.append(Summary.Value(tag=f"figures/{name}", image=image))
+def write_board(folder: Path, contents: Contents, figures: Sequence[Figure], *, private: bool) -> None:
+    """`private` if any of the figures shows signatures."""
+    entries, main = contents.entries, kind_of(contents.lead)
+    admitted = f" ({marks(entries)})" if marks(entries) else ""
+    groups = {curve: f"{1 if curve == main else 4} ROC, {words}{admitted}" for curve, words in CURVES.items()}
+    for entry, run in zip(entries, _run_names(entries), strict=True):
+        labels = {label: printable(value) for label, value in entry.labels.items()}
+        row = hparams_pb(labels | {"writers": entry.result.writers, "frames": entry.result.frames}, trial_id=str(run))
+        points = [*_roc(entry, groups), *_ranks_and_measures(entry, admitted)]
+        if entry.result.condition and not altered(entry):
+            points += _by_strength(entry, entries)
+        _write_run(folder / run, [(0, row), *_by_step(points)])
+    measures = known(entries, list(dict.fromkeys([*contents.measures, *HEADINGS])))  # it shows the first five
     columns = hparams_config_pb(
-        [HParam(name) for name in ("features", "protocol", "classifier", "writers", "dataset", "frames")],
-        [Metric(f"table/{name}", display_name=f"{HEADINGS[name]} %") for name in TABLE],
+        [HParam(label) for label in (*entries[0].labels, "frames") if _varies(entries, label) or label == "features"],
+        [Metric(f"table/{name}", display_name=heading(name)) for name in measures],
     )
-    _write_run(folder / safe_name(caption([study])) / "figures", [(0, columns), (0, Summary(value=images))])
+    images = [
+        _image(f"{'3 figures' if number else groups[main]}/{one.name}", one) for number, one in enumerate(figures)
+    ]
+    _write_run(folder / "figures", [(0, columns), (0, Summary(value=images))], private=private)
 
 
-def _curves(result: CellResult) -> list[tuple[int, Summary]]:
-    steps: dict[int, Summary] = defaultdict(Summary)
-    for name, rejects in result.mean.curves.items():
+def _varies(entries: Sequence[Entry], label: str) -> bool:
+    return label in entries[0].labels and len(distinct(entries, label)) > 1
+
+
+def _run_names(entries: Sequence[Entry]) -> list[Path]:
+    """Only what tells the rows apart, since the list of runs is narrow."""
+    folders = [label for label in ("source", "dataset", "protocol", "condition") if _varies(entries, label)]
+    if "source" in folders:
+        folders = [
+            label
+            for label in folders
+            if label == "source" or any(_varies(rows, label) for rows in grouped(entries, "source"))
+        ]
+    words = ["features", "classifier", *(["writers"] if _varies(entries, "writers") else [])]
+    names: list[Path] = []
+    for entry in entries:
+        name = " ".join(entry.labels[word] + UNITS.get(word, "") for word in words if entry.labels[word])
+        parts = [safe_name(part) for part in (*(entry.labels[label] for label in folders), name) if part]
+        taken = Path(*parts) in names or parts == ["figures"]
+        names.append(Path(*parts[:-1], f"{parts[-1]} ({len(names) + 1})" if taken else parts[-1]))
+    return names
+
+
+def _roc(entry: Entry, groups: dict[str, str]) -> Iterator[Point]:
+    for curve, rejects in entry.result.summary.curves.items():
         for step, frr in zip(FAR_STEPS.tolist(), rejects.tolist(), strict=True):
-            if name == "skilled" or step <= ZOOM:
-                tag = f"ROC, genuine accepted % by FAR in 0.01%/{CURVES[name]}"
-                steps[step].value.add(tag=tag, simple_value=100 - frr)
-    for rank, rate in enumerate(result.mean.cmc.tolist(), 1):
-        steps[rank].value.add(tag="CMC/identified % by rank", simple_value=rate)
+            if step % STEPS_A_PERCENT == 0:
+                yield f"{groups[curve]}/{WHOLE}", step // STEPS_A_PERCENT, 100 - frr
+            if step <= START_ENDS:
+                yield f"{groups[curve]}/{START}", step, 100 - frr
+
+
+def _ranks_and_measures(entry: Entry, admitted: str) -> Iterator[Point]:
+    cmc = entry.result.summary.cmc
+    for rank, rate in enumerate([] if cmc is None else cmc.tolist(), 1):
+        yield f"5 CMC{admitted}/identified % (y) by rank (x)", rank, rate
     for name in HEADINGS:
-        if math.isfinite(value := getattr(result.mean.measures, name)):
-            steps[0].value.add(tag=f"table/{name}", simple_value=value)
+        yield f"table/{name}", 0, entry.value(name)
+
+
+def _by_strength(plain: Entry, entries: Sequence[Entry]) -> Iterator[Point]:
+    """A method's curves against each condition's strength go in the run of its plain probes."""
+    own = [entry for entry in entries if altered(entry) and entry.study is plain.study and entry.method == plain.method]
+    measures = known(own, ["genuine_accepted_pct", forged_accepted(own)]) or known(own, ["eer_skilled_pct"])
+    for entry in own:
+        condition, strength = printable(entry.result.condition), entry.result.strength
+        whole = all(other.result.strength % 1 == 0 for other in own if other.result.condition == condition)
+        unit = (entry.result.strength_unit or "strength") + ("" if whole else " x 100")
+        for name in measures:
+            step = round(strength if whole else 100 * strength)
+            yield f"2 robustness/{condition}: {heading(name)} (y) by {unit} (x)", step, entry.value(name)
+
+
+def _by_step(points: Iterable[Point]) -> list[tuple[int, Summary]]:
+    steps: dict[int, Summary] = defaultdict(Summary)
+    for tag, step, value in points:
+        if math.isfinite(value):
+            steps[step].value.add(tag=tag, simple_value=value)
     return sorted(steps.items())
 
 
-def _write_run(folder: Path, summaries: Iterable[tuple[int, Summary]]) -> None:
+def _image(tag: str, figure: Figure) -> Summary.Value:
+    width, height = Image.open(io.BytesIO(figure.png)).size
+    image = Summary.Image(width=width, height=height, colorspace=3, encoded_image_string=figure.png)
+    return Summary.Value(tag=tag, image=image, metadata=SummaryMetadata(summary_description=printable(figure.caption)))
+
+
+def _write_run(folder: Path, summaries: Iterable[tuple[int, Summary]], *, private: bool = False) -> None:
     content, now = io.BytesIO(), time.time()
     records = RecordWriter(content)
     records.write(Event(wall_time=now, file_version="brain.Event:2").SerializeToString())
     for step, summary in summaries:
         records.write(Event(wall_time=now, step=step, summary=summary).SerializeToString())
-    write_whole(folder / "events.out.tfevents.0.sigtorch", content.getvalue())
+    write_whole(folder / "events.out.tfevents.0.sigtorch", content.getvalue(), private=private)

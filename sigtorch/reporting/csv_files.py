@@ -18,7 +18,7 @@ def as_text(value: str) -> str:
 
 def _csv_cell(value: object) -> object:
     if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value + 0:.8g}"
+        return "" if math.isnan(value) else f"{value:z.8g}"
     return as_text(value) if isinstance(value, str) else value
 
 

@@ -1,140 +1,218 @@
-"""The few plots of a sweep. Margins are fixed, because Matplotlib's layout engine doubles the cost of a figure."""
+"""Which plots a report has, and what is in them."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from statistics import NormalDist
+from collections.abc import Iterator, Sequence
+from math import isnan
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from PIL import Image
 
-from sigtorch.evaluation.results import FAR_STEPS, CellResult
-from sigtorch.evaluation.study import Study
-from sigtorch.reporting.tables import caption, featured
+from sigtorch.evaluation.results import FAR_STEPS
+from sigtorch.reporting.answers import forged_accepted
+from sigtorch.reporting.captions import marks, setting, short_names
+from sigtorch.reporting.plots import MOST_CURVES, Axis, Plot, Series
+from sigtorch.reporting.presentation import Entry, altered, badness, featured, grouped, kind_of, known
+from sigtorch.reporting.score_files import safe_name
+from sigtorch.reporting.tables import number
 
 FARS = FAR_STEPS / 100
 DET_TICKS = (0.1, 0.5, 2, 5, 10, 20, 40, 60)
-MOST_BARS = 40
-_probit = np.vectorize(lambda percent: NormalDist().inv_cdf(min(max(percent, 1e-3), 99.9) / 100))
+DET_LIMITS = (0.05, 80)
+ROC_SPAN = 3  # a ROC's axes reach this many times the highest EER
+MOST_BARS = 20
 
 
-def sweep_figures(study: Study) -> dict[str, Image.Image]:
-    """By file name. Where the number of writers varies, the cells with the most are drawn."""
-    protocols = defaultdict(list)
-    for result in study.results:
-        if result.writers == max(other.writers for other in study.results if other.protocol == result.protocol):
-            protocols[result.protocol].append(result)
-    best = featured(study)
-    figures = {f"roc_{protocol}": _roc(study, results) for protocol, results in protocols.items()}
-    figures |= {"det": _det(study, protocols[best.protocol]), "cmc": _cmc(study, protocols[best.protocol])}
-    figures["writers"] = _writers(study, best)
-    if study.by_references:
-        figures["references"] = _references(study)
-    return {name: _picture(axes) for name, axes in figures.items()}
+def study_plots(entries: Sequence[Entry], lead: str) -> list[Plot]:
+    """For one data set of one run, the main one first. Of several numbers of writers, the largest is drawn."""
+    top, kind = featured(entries, lead), kind_of(lead)
+    protocols = {rows[0].result.protocol: _with_most_writers(rows) for rows in grouped(entries, "protocol")}
+    main = protocols[top.result.protocol]
+    plots = [
+        *(
+            _roc(f"roc_{safe_name(name)}", protocols[name], kind)
+            for name in dict.fromkeys([top.result.protocol, *protocols])
+        ),
+        *_conditions(entries),
+        _det("det", main, "skilled" if all("skilled" in entry.result.summary.curves for entry in main) else kind),
+        _scores("scores", top),
+        _references(entries[0]),
+        _cmc(main),
+        _writers(top),
+    ]
+    return [plot for plot in plots if plot]
 
 
-def _axes(title: str, subtitle: str, x: str, y: str) -> Axes:
-    axes = Figure((6.4, 4.8), dpi=100).add_axes((0.11, 0.14, 0.86, 0.75), xlabel=x, ylabel=y, axisbelow=True)
-    axes.figure.text(0.54, 0.955, title, ha="center", size=12, parse_math=False)
-    axes.figure.text(0.54, 0.91, subtitle, ha="center", size=9, color="0.3", parse_math=False)
-    axes.grid(color="0.9")
-    return axes
+def joint_plots(entries: Sequence[Entry], lead: str) -> list[Plot]:
+    """Rows of any runs and files on the same axes."""
+    plots = []
+    for kind in dict.fromkeys([kind_of(lead), "skilled", "random"]):
+        plots += [_roc(f"roc_{kind}", entries, kind, pooled=True), _det(f"det_{kind}", entries, kind)]
+    plots += [_scores("scores", featured(entries, lead)), *_conditions(entries)]
+    return [plot for plot in plots if plot]
 
 
-def _picture(axes: Axes) -> Image.Image:
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+def _with_most_writers(entries: Sequence[Entry]) -> list[Entry]:
+    most = max(entry.result.writers for entry in entries)
+    return [entry for entry in entries if entry.result.writers == most]
 
 
-def _setting(study: Study, results: Sequence[CellResult]) -> str:
-    return f"{caption([study], results)}, {results[0].protocol}, {results[0].writers} writers"
+def _drawn(entries: Sequence[Entry], measure: str) -> list[Entry]:
+    """Each source's best rows; under conditions, the plain probes and then each condition at its worst."""
+    places: dict[Entry, tuple[int, bool, float]] = {}
+    for rows in grouped(entries, "source"):
+        conditions = {entry.result.condition for entry in rows}
+        for rivals in ([entry for entry in rows if entry.result.condition == name] for name in conditions):
+            harm = {entry: badness(entry, measure) * (-1 if altered(entry) else 1) for entry in rivals}
+            for place, entry in enumerate(sorted(rivals, key=harm.__getitem__)):
+                places[entry] = place, altered(entry), harm[entry]
+    return sorted(entries, key=places.__getitem__)[:MOST_CURVES]
 
 
-def _name(result: CellResult) -> str:
-    return f"{result.features}, {result.classifier}"
+def _error_curves(entries: Sequence[Entry], kind: str, curve: str) -> tuple[list[Series], float, str]:
+    """The series, the highest EER among those drawn, and the end of their caption."""
+    eer, names = f"eer_{kind}_pct", short_names(entries)
+    drawn = _drawn(entries, eer)
+    series = [
+        Series(names[entry], FARS, entry.result.summary.curves[curve], number(entry.value(eer)), entry in drawn)
+        for entry in entries
+    ]
+    choice = f" {len(drawn)} of {len(entries)} rows are drawn; the CSV has all." if len(drawn) < len(entries) else ""
+    words = f"In brackets: the pooled EER in %. {setting(entries)}{choice}"
+    return series, max(entry.value(eer) for entry in drawn), words
 
 
-def _roc(study: Study, results: Sequence[CellResult]) -> Axes:
-    axes = _axes(
-        "Average ROC, random forgeries", _setting(study, results), "false accept rate, %", "false reject rate, %"
+def _roc(name: str, entries: Sequence[Entry], kind: str, *, pooled: bool = False) -> Plot | None:
+    """For random forgeries it is the mean of the writers' own curves, as the first paper draws it."""
+    if not (entries := [entry for entry in entries if kind in entry.result.summary.curves]):
+        return None
+    averaged = not pooled and all(
+        f"{kind}_averaged" in entry.result.summary.curves and not entry.result.summary.pairs for entry in entries
     )
-    for result in results:
-        measures = result.mean.measures
-        label = f"{_name(result)} (EER {measures.eer_random_pct:.2f})"
-        (line,) = axes.plot(FARS, result.mean.curves["random_averaged"], label=label)
-        axes.plot(FARS, result.mean.curves["random"], ":", color=line.get_color(), linewidth=1)
-    axes.plot([], [], ":", color="0.3", linewidth=1, label="dotted: pooled, as the EER is")
-    limit = min(100, max(2, 3 * max(result.mean.measures.eer_random_pct for result in results)))
-    axes.set(xlim=(0, limit), ylim=(0, limit))
-    axes.legend(loc="upper right", fontsize=8)
-    return axes
-
-
-def _det(study: Study, results: Sequence[CellResult]) -> Axes:
-    kind = "skilled" if all("skilled" in result.mean.curves for result in results) else "random"
-    axes = _axes(f"DET, {kind} forgeries", _setting(study, results), "false accept rate, %", "false reject rate, %")
-    for result in results:
-        label = f"{_name(result)} (EER {getattr(result.mean.measures, f'eer_{kind}_pct'):.2f})"
-        axes.plot(_probit(FARS), _probit(result.mean.curves[kind]), label=label)
-    limits = _probit([0.05, 80])
-    axes.plot(limits, limits, color="0.7", linewidth=0.8)
-    axes.set_xticks(_probit(DET_TICKS), list(map(str, DET_TICKS)))
-    axes.set_yticks(_probit(DET_TICKS), list(map(str, DET_TICKS)))
-    axes.set(xlim=limits, ylim=limits)
-    axes.legend(
-        loc="lower left" if min(r.mean.curves[kind][FARS == 5][0] for r in results) > 5 else "upper right", fontsize=8
+    series, highest, words = _error_curves(entries, kind, f"{kind}_averaged" if averaged else kind)
+    limits = 0, min(100, max(2, ROC_SPAN * highest))
+    return Plot(
+        name=name,
+        caption=f"ROC against {kind} forgeries, {'averaged over writers' if averaged else 'pooled'}. {words}",
+        marks=marks(entries),
+        x=Axis(f"{kind} forgeries accepted, %", limits),
+        y=Axis("genuine rejected, %" + (" (mean of writers)" if averaged else ""), limits),
+        series=series,
     )
-    return axes
 
 
-def _cmc(study: Study, results: Sequence[CellResult]) -> Axes:
-    axes = _axes("CMC", _setting(study, results), "rank", "identified within that rank, %")
-    ranks = np.arange(1, len(results[0].mean.cmc) + 1)
-    for result in results:
-        axes.plot(ranks, result.mean.cmc, ".-", label=_name(result))
-    axes.set_xticks([1, *ranks[4::5]])
-    axes.legend(loc="lower right", fontsize=8)
-    return axes
+def _det(name: str, entries: Sequence[Entry], kind: str) -> Plot | None:
+    if not (entries := [entry for entry in entries if kind in entry.result.summary.curves]):
+        return None
+    series, _, words = _error_curves(entries, kind, kind)
+    return Plot(
+        name=name,
+        caption=f"DET against {kind} forgeries, pooled. {words}",
+        marks=marks(entries),
+        x=Axis(f"{kind} forgeries accepted, %", DET_LIMITS, DET_TICKS, normal=True),
+        y=Axis("genuine rejected, %", DET_LIMITS, DET_TICKS, normal=True),
+        series=series,
+    )
 
 
-def _writers(study: Study, result: CellResult) -> Axes:
-    rates = result.mean.by_writer
-    kind, column = ("skilled", "far_skilled_pct") if "far_skilled_pct" in rates else ("random", "far_pct")
-    rejects, accepts = np.nan_to_num(rates["frr_pct"]), np.nan_to_num(rates[column])
-    order = np.argsort(-rejects - accepts, stable=True)
-    worst = order[np.isfinite(rates["frr_pct"][order])][:MOST_BARS]
-    title = f"Error by writer, the worst {len(worst)}: {_name(result)}"
-    axes = _axes(title, _setting(study, [result]), "writer", "error at the training threshold, %")
-    if len(worst):
-        positions, thickness = np.arange(len(worst)), min(12, 140 / len(worst))
-        axes.vlines(positions - 0.18, 0, rejects[worst], color="C0", label="FRR", linewidth=thickness)
-        axes.vlines(
-            positions + 0.18, 0, accepts[worst], color="C1", label=f"FAR, {kind} forgeries", linewidth=thickness
-        )
-        axes.set(xlim=(-1, len(worst)), ylim=(0, 1.2 * max(1, rejects.max(), accepts.max())))
-        axes.legend(loc="upper right", fontsize=8)
-    # Plain text costs a fraction of what ticks do.
-    axes.set_xticks([])
-    axes.xaxis.labelpad = 30
-    for position, writer in enumerate(worst):
-        name = result.names[writer][-7:].encode(errors="replace").decode()
-        below = axes.get_xaxis_transform()
-        axes.text(position, -0.01, name, transform=below, rotation=90, ha="center", va="top", size=7, parse_math=False)
-    return axes
+def _scores(name: str, entry: Entry) -> Plot | None:
+    histogram, measures = entry.result.summary.histogram, entry.result.measures
+    if not histogram:
+        return None
+    at_eer = measures.threshold_eer_random if isnan(measures.threshold_eer_skilled) else measures.threshold_eer_skilled
+    rule = ("equal-error threshold", at_eer) if isnan(measures.threshold) else ("threshold", measures.threshold)
+    centres = (histogram.edges[:-1] + histogram.edges[1:]) / 2
+    return Plot(
+        name=name,
+        caption=f"Scores of {entry.method}; the end bins hold all that lie beyond. {setting([entry])}",
+        marks=marks([entry]),
+        x=Axis("score"),
+        y=Axis("% of the kind's trials"),
+        series=[Series(kind, centres, shares) for kind, shares in histogram.shares.items()],
+        shape="histogram",
+        rule=None if isnan(rule[1]) else rule,
+    )
 
 
-def _references(study: Study) -> Axes:
-    points = study.by_references
-    title = f"Error against references: {_name(study.results[0])}"
-    axes = _axes(title, caption([study]), "references a writer", f"EER on {points[0].forgeries} forgeries, %")
+def _cmc(entries: Sequence[Entry]) -> Plot | None:
+    curves = {entry: cmc for entry in entries if (cmc := entry.result.summary.cmc) is not None}
+    if not curves:
+        return None
+    names, drawn = short_names(entries), _drawn(list(curves), "rank1_pct")
+    ranks = np.arange(1, min(map(len, curves.values())) + 1)
+    return Plot(
+        name="cmc",
+        caption=f"CMC: how often the true writer is among the best. {setting(entries)}",
+        marks=marks(entries),
+        x=Axis("rank", ticks=[1, *ranks[4::5]] if len(ranks) > 10 else ranks.tolist()),
+        y=Axis("identified within that rank, %"),
+        series=[Series(names[entry], ranks, cmc[: len(ranks)], drawn=entry in drawn) for entry, cmc in curves.items()],
+    )
+
+
+def _writers(entry: Entry) -> Plot | None:
+    summary = entry.result.summary
+    accepts = ("far_skilled_pct", "skilled") if "far_skilled_pct" in summary.by_writer else ("far_pct", "random")
+    columns = {"frr_pct": "genuine rejected", accepts[0]: f"{accepts[1]} accepted"}
+    if "frr_pct" not in summary.by_writer:
+        columns = {"eer_skilled_pct": "the writer's own skilled EER"}
+    rates = {name: summary.by_writer[column] for column, name in columns.items() if column in summary.by_writer}
+    if not rates or len(summary.names) < 2:
+        return None
+    tested = np.flatnonzero(np.isfinite(list(rates.values())).any(0))
+    worst = tested[np.argsort(-np.nansum(list(rates.values()), axis=0)[tested], stable=True)[:MOST_BARS]]
+    positions = list(range(len(worst)))
+    return Plot(
+        name="writers",
+        caption=f"The {len(worst)} writers with the most errors under {entry.method}. {setting([entry])}",
+        marks=marks([entry]),
+        x=Axis("writer", (-0.7, len(worst) - 0.3), positions, [summary.names[writer] for writer in worst]),
+        y=Axis("errors, %"),
+        series=[Series(name, positions, values[worst]) for name, values in rates.items()],
+        shape="bars",
+    )
+
+
+def _references(first: Entry) -> Plot | None:
+    if not (points := first.study.by_references):
+        return None
     counts = [point.references for point in points]
-    axes.plot(counts, [point.eer_pct for point in points], "o-", label="one threshold for all writers")
-    axes.plot(counts, [point.eer_user_pct for point in points], "s-", label="a threshold a writer")
-    axes.set(xticks=counts, ylim=(0, None))
-    axes.legend(loc="upper right", fontsize=8)
-    return axes
+    return Plot(
+        name="references",
+        caption=f"Error against the number of references, for {first.method} on {first.data.name}.",
+        marks=marks([first]),
+        x=Axis("references a writer", ticks=counts if len(counts) <= 12 else None),
+        y=Axis(f"{points[0].forgeries} EER, %"),
+        series=[
+            Series("one threshold", counts, [point.eer_pct for point in points]),
+            Series("a threshold a writer", counts, [point.eer_user_pct for point in points]),
+        ],
+        shape="points",
+    )
+
+
+def _conditions(entries: Sequence[Entry]) -> Iterator[Plot]:
+    """A plot a condition: acceptance against its strength, or the EER for methods without a threshold."""
+    methods = grouped(entries, "source", "dataset", "features", "classifier", "protocol", "writers")
+    names = short_names([rows[0] for rows in methods])
+    columns = {"genuine_accepted_pct": "genuine", forged_accepted(entries): "forged"}
+    label = "accepted, %"
+    if not known(entries, list(columns)):
+        columns, label = dict.fromkeys(known(entries, ["eer_skilled_pct", "eer_random_pct"])[:1], "EER"), "EER, %"
+    for condition in dict.fromkeys(entry.result.condition for entry in entries if altered(entry)):
+        series = []
+        for rows in methods:
+            chosen = sorted((e for e in rows if e.result.condition == condition), key=lambda e: e.result.strength)
+            plain = next((entry for entry in rows if not altered(entry)), None)
+            for column in known(chosen, list(columns)):
+                name = columns[column] + (f", {names[rows[0]]}" if len(methods) > 1 else "")
+                strengths, values = [e.result.strength for e in chosen], [e.value(column) for e in chosen]
+                remark = f"plain {number(plain.value(column))}" if plain else ""
+                series.append(Series(name, strengths, values, remark, len(series) < MOST_CURVES))
+        unit = next(entry.result.strength_unit for entry in entries if entry.result.condition == condition)
+        yield Plot(
+            name=f"robustness_{safe_name(condition)}",
+            caption=f"Probes altered by {condition}. {setting(entries)}",
+            marks=marks(entries),
+            x=Axis(f"{condition}, {unit or 'strength'}"),
+            y=Axis(label, (-3, 103)),
+            series=series,
+            shape="points",
+        )

@@ -1,24 +1,15 @@
 """What a reader must know about the data before trusting the figures, in sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from sigtorch.data.samples import Dataset, Skipped
-from sigtorch.evaluation.study import Study
-from sigtorch.evaluation.trivia import Cue
-from sigtorch.extraction.screening import Screened
+from sigtorch.evaluation.results import Cue, Study
+from sigtorch.reporting.captions import some
 
 
-def found(dataset: Dataset) -> str:
-    counts = "{writers} writers, {genuine} genuine, {forged} forged".format(**dataset.found)
-    return f"Found in {dataset.name} (layout: {dataset.layout}): {counts}."
-
-
-def skipped(dataset: Dataset, screened: Screened) -> list[Skipped]:
-    return [*screened.failed, *screened.conflicts, *dataset.left_out]
-
-
-def some(names: Sequence[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+def found(name: str, layout: str, counts: Mapping[str, int]) -> str:
+    return f"Found in {name} (layout: {layout}): " + "{writers} writers, {genuine} genuine, {forged} forged.".format(
+        **counts
+    )
 
 
 def trivia_warning(cues: Sequence[Cue]) -> str | None:
@@ -33,15 +24,23 @@ def trivia_warning(cues: Sequence[Cue]) -> str | None:
 
 
 def caveats(study: Study) -> list[str]:
-    notes = []
-    if copies := study.screened.duplicates:
-        fate = "kept, so copies can be in both training and test" if study.keeps_copies else "left out"
-        notes.append(f"Duplicates: {copies} extra copies of the same pixels, {fate}.")
-    for protocol, writers in {result.protocol: result.left_out for result in study.results}.items():
-        if writers:
-            notes.append(f"Left out of {protocol}, with too few samples: writer {some(writers)}.")
-    if warning := trivia_warning(study.trivia):
+    data, notes = study.data, list(study.notes)
+    for result in study.results:
+        notes += result.notes
+        if result.writers_seen:
+            notes.append(
+                f"Warning: {result.features} {result.classifier} was trained on {result.writers_seen} of the test "
+                "writers, so its figures are better than new writers would give."
+            )
+        if result.left_out:
+            notes.append(f"Left out of {result.protocol}, with too few samples: writer {some(result.left_out)}.")
+    if data.failure_to_acquire_pct > 0:
+        notes.append(f"Failure to acquire: {data.failure_to_acquire_pct:.2f}% of the files, which no rate counts.")
+    if data.duplicates:
+        fate = "kept, so copies can be in both training and test" if data.keeps_copies else "left out"
+        notes.append(f"Duplicates: {data.duplicates} extra copies, {fate}.")
+    if warning := trivia_warning(data.trivia):
         notes.append(warning)
-    elif study.trivia:
+    elif data.trivia:
         notes.append("Paper level, ink level, canvas size and image mode do not separate genuine from forged.")
-    return notes
+    return list(dict.fromkeys(notes))

@@ -1,128 +1,103 @@
-"""Tables for people, and their Markdown and LaTeX forms."""
+"""A table for people, and its Markdown and LaTeX forms."""
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from sigtorch.evaluation.intervals import interval
-from sigtorch.evaluation.results import CellResult
-from sigtorch.evaluation.study import Study
-from sigtorch.reporting.rows import comparison_rows, confusion_rows
+from sigtorch.reporting.captions import printable
 
-HEADINGS = {
-    "far_pct": "FAR",
-    "frr_pct": "FRR",
-    "mer_pct": "MER",
-    "eer_random_pct": "random EER",
-    "far_unseen_pct": "unseen FAR",
-    "eer_unseen_pct": "unseen EER",
-    "rank1_pct": "rank-1",
-    "rank5_pct": "rank-5",
-    "eer_skilled_pct": "skilled EER",
-    "eer_skilled_user_pct": "skilled EER per-writer",
-    "far_skilled_pct": "skilled FAR",
-    "eer_simple_pct": "simple EER",
-}
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-_LATEX |= {character: f"\\{character}" for character in "&%$#_{}"} | {"<": "$<$", ">": "$>$", "[": "{[}", "]": "{]}"}
+LATEX_PREAMBLE = "% Needs \\usepackage{booktabs,graphicx}\n"
+ROWS_A_PAGE = 32  # a LaTeX float can't be broken across pages
+_SYMBOLS = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "ß": r"\ss{}"}
+_SYMBOLS |= {char: f"\\{char}" for char in "&%$#_{}"} | {char: f"${char}$" for char in "<>|"}
+_SYMBOLS |= {char: f"{{{char}}}" for char in "[]*"} | {'"': "''", "ø": r"\o{}", "ł": r"\l{}"}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0307\u0308\u030a\u030c\u0327", "`'^~.\"rvc", strict=True))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Table:
     title: str
-    headings: list[str]
-    rows: list[list[str]]
+    setting: str = ""  # a sentence on the data and the protocol
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
     labels: int = 1  # leading columns that are names, not numbers
+    best: Collection[tuple[int, int]] = ()  # (row, column) of the figures to mark
     note: str = ""
 
     def markdown(self) -> str:
-        def escape(text: str) -> str:
-            return re.sub(r"([\\`*|<>\[\]])", r"\\\1", text)
-
         rule = ["---"] * self.labels + ["--:"] * (len(self.headings) - self.labels)
-        lines = [f"| {' | '.join(map(escape, row))} |" for row in (self.headings, rule, *self.rows)]
-        return "\n".join([f"**{escape(self.title)}**", "", *lines, "", escape(self.note), ""])
+        body = [[f"**{_markdown(text)}**" if best else _markdown(text) for text, best in row] for row in self.cells()]
+        lines = [f"| {' | '.join(row)} |" for row in (map(_markdown, self.headings), rule, *body)]
+        parts = f"**{_markdown(self.title)}**", _markdown(self.setting), "\n".join(lines), _markdown(self.note)
+        return "\n\n".join(filter(None, parts)) + "\n"
 
     def latex(self) -> str:
-        """Needs the booktabs and graphicx packages."""
-        escapes = str.maketrans(_LATEX)
-        lines = [" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in (self.headings, *self.rows)]
-        columns = "l" * self.labels + "r" * (len(self.headings) - self.labels)
-        caption = f"{self.title}. {self.note}".translate(escapes)
-        opening = (
-            r"\begin{table}",
-            rf"\caption{{{caption}}}",
-            r"\resizebox{\linewidth}{!}{%",
-            rf"\begin{{tabular}}{{{columns}}}",
-        )
-        closing = r"\bottomrule", r"\end{tabular}}", r"\end{table}", ""
-        return "\n".join([*opening, r"\toprule", lines[0], r"\midrule", *lines[1:], *closing])
+        """ASCII, so that any engine compiles it. A wide table shrinks to the line, and a long one is continued."""
+        body = [" & ".join(self._latex_cells(row)) + r" \\" for row in self.cells()]
+        pages = [body[start : start + ROWS_A_PAGE] for start in range(0, len(body), ROWS_A_PAGE)]
+        continued = replace(self, title=f"{self.title}, continued", note="")
+        return "\n".join((continued if number else self)._float(page) for number, page in enumerate(pages))
+
+    def cells(self) -> list[list[tuple[str, bool]]]:
+        """Each cell's text, and whether it is marked."""
+        return [
+            [(printable(text), (row, column) in self.best) for column, text in enumerate(texts)]
+            for row, texts in enumerate(self.rows)
+        ]
+
+    def _latex_cells(self, row: Sequence[tuple[str, bool]]) -> Iterator[str]:
+        for column, (text, best) in enumerate(row):
+            cell = _latex(text) if column < self.labels else re.sub(r"-(?=\d)", "$-$", _latex(text))
+            yield rf"\textbf{{{cell}}}" if best else cell
+
+    def _float(self, body: Sequence[str]) -> str:
+        caption = " ".join(filter(None, (f"{self.title}.", self.setting, self.note)))
+        lines = [
+            r"\begin{table}[htbp]",
+            r"\centering",
+            rf"\caption{{{_latex(caption)}}}\smallskip",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{'l' * self.labels}{'r' * (len(self.headings) - self.labels)}}}",
+            r"\toprule",
+            " & ".join(map(_stacked, self.headings)) + r" \\",
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
 
 
-def caption(studies: Sequence[Study], results: Sequence[CellResult] | None = None) -> str:
-    """The data's name, with whatever every table and plot of it must admit."""
-    shown = results or [result for study in studies for result in study.results]
-    marks = ["simulated frames"] if any(result.frames == "simulated" for result in shown) else []
-    marks += ["duplicates kept"] if any(study.keeps_copies for study in studies) else []
-    return " and ".join(study.dataset.name for study in studies) + (f" ({', '.join(marks)})" if marks else "")
+def number(value: float, measure: str = "_pct", *, signed: bool = False) -> str:
+    """Percentages get two decimals and other measures three. What rounds to zero has no minus sign."""
+    decimals = 2 if measure.endswith("_pct") else 3
+    return "" if math.isnan(value) else f"{value:{'+' if signed else ''}z.{decimals}f}"
 
 
-def featured(study: Study) -> CellResult:
-    """The cell that details are shown for: of those with the most writers, the lowest EER on the hardest forgeries."""
-
-    def rank(result: CellResult) -> tuple[int, float]:
-        measures = result.mean.measures
-        return -result.writers, measures.eer_random_pct if math.isnan(
-            measures.eer_skilled_pct
-        ) else measures.eer_skilled_pct
-
-    return min(study.results, key=rank)
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*_|<>\[\]$&])", r"\\\1", printable(text))
 
 
-def results_table(studies: Sequence[Study], *, intervals: bool = False) -> Table:
-    results = [result for study in studies for result in study.results]
-    varying = [name for name in ("classifier", "writers") if len({getattr(result, name) for result in results}) > 1]
-    labels = ["dataset"] * (len(studies) > 1) + ["features", "protocol", *varying]
-    title = f"Results in % on {caption(studies)}"
-    title += f", {results[0].writers} writers" * ("writers" not in varying)
-    title += f", {results[0].classifier}" * ("classifier" not in varying)
-    measures = [name for name in HEADINGS if any(math.isfinite(getattr(r.mean.measures, name)) for r in results)]
-    rows = [
-        [str(getattr(result, label)) for label in labels] + [_figure(result, name, intervals) for name in measures]
-        for result in results
-    ]
-    note = "FAR, FRR and MER are at a threshold set on training samples; each EER is chosen on the test scores."
-    if results[0].repeats > 1:
-        note += f" Means of {results[0].repeats} splits" + ("." if intervals else ", ± their standard deviation.")
-    note += " In brackets: 95% intervals, by bootstrap over writers." * intervals
-    note += f" Failure to acquire: {', '.join(f'{study.failure_to_acquire_pct:.2f}%' for study in studies)}."
-    return Table(title, labels + [HEADINGS[name] for name in measures], rows, len(labels), note)
+def _latex(text: str) -> str:
+    return "".join(map(_latex_letter, unicodedata.normalize("NFC", printable(text))))
 
 
-def _figure(result: CellResult, name: str, intervals: bool) -> str:
-    value, spread = getattr(result.mean.measures, name), getattr(result.spread, name)
-    if math.isnan(value):
-        return ""
-    if intervals and name in result.mean.draws:
-        return "{:.2f} [{:.2f}, {:.2f}]".format(value, *interval(result.mean.draws[name]))
-    has_spread = not intervals and name in result.mean.draws and math.isfinite(spread)
-    return f"{value:.2f}" + (f" ±{spread:.2f}" if has_spread else "")
+def _latex_letter(char: str) -> str:
+    if char in _SYMBOLS or char.isascii():
+        return _SYMBOLS.get(char, char)
+    letter, *accents = unicodedata.normalize("NFD", char)
+    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
+        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    return f"(U+{ord(char):04X})"  # pdflatex stops at a letter that it has no font for
 
 
-def paired_table(study: Study) -> Table:
-    first, second = study.results[:2]
-    rows = [
-        [HEADINGS[str(row["measure"])], *(f"{row[column]:+.2f}" for column in ("difference", "low", "high"))]
-        for row in comparison_rows(study)
-        if (row["first"], row["second"]) == (first.label, second.label)
-    ]
-    title = f"{first.label} less {second.label}, on {caption([study], [first, second])}"
-    return Table(title, ["measure", "points", "95% from", "to"], rows, note="Paired bootstrap over writers.")
-
-
-def confusion_table(study: Study) -> Table:
-    result = featured(study)
-    rows = [[str(row[column]) for column in ("writer", "taken_for", "times")] for row in confusion_rows(result, 5)]
-    title = f"Writers most often confused: {result.label}, on {caption([study], [result])}"
-    return Table(title, ["writer", "taken for", "times"], rows, 2)
+def _stacked(heading: str) -> str:
+    """On two lines if it is long, so that it is no wider than its figures."""
+    words = _latex(heading).split()
+    if len(heading) <= 8 or len(words) < 2:
+        return " ".join(words)
+    half = len(words) // 2
+    return rf"\shortstack[r]{{{' '.join(words[:half])}\\{' '.join(words[half:])}}}"

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from sigtorch.evaluation.curves import Trials, by_writer, equal_error_threshold
-from sigtorch.evaluation.intervals import eer_draws, interval, resample_weights
+from sigtorch.evaluation.curves import Roc, Trials, sorted_rows
 from tests.reference.models import eer, roc
 
 
@@ -17,7 +16,7 @@ def draw(seed, decimals, sizes=(60, 400)):
     return (
         scores,
         writers,
-        Trials(by_writer(scores[0], writers[0], 5, np.inf), by_writer(scores[1], writers[1], 5, -np.inf)),
+        Trials(sorted_rows(scores[0], writers[0], 5, np.inf), sorted_rows(scores[1], writers[1], 5, -np.inf)),
     )
 
 
@@ -25,7 +24,7 @@ def draw(seed, decimals, sizes=(60, 400)):
 @pytest.mark.parametrize("seed", range(3))
 def test_rates_match_scikit_learn_with_and_without_ties(seed, decimals):
     (genuine, impostors), (ours, theirs), trials = draw(seed, decimals)
-    curves, (far, frr, _) = trials.pooled.curves, roc(genuine, impostors)
+    curves, (far, frr, _) = Roc.of(genuine, impostors).curve, roc(genuine, impostors)
     assert curves.eer()[0] == pytest.approx(eer(genuine, impostors))
     assert curves.auc()[0] == pytest.approx(roc_auc_score([1] * 60 + [0] * 400, np.r_[genuine, impostors]))
     assert curves.frr_at(np.array([0, 0.01, 0.3]))[0] == pytest.approx([frr[far <= x].min() for x in (0, 0.01, 0.3)])
@@ -40,20 +39,24 @@ def test_extreme_eers(genuine, impostors, expected):
 
 
 def test_a_score_at_the_threshold_is_accepted():
-    assert np.ravel(Trials(np.array([[1.0, 2.0]]), np.array([[0.0, 1.0]])).rates(1.0)).tolist() == [0.5, 0]
+    assert Roc(np.array([1.0, 2.0]), np.array([0.0, 1.0])).rates(1.0) == (0.5, 0)
 
 
 def test_the_threshold_balances_the_errors():
-    assert equal_error_threshold(np.array([3.0, 4.0]), np.array([0.0, 1.0])) == 2
+    assert Roc(np.array([3.0, 4.0]), np.array([0.0, 1.0])).equal_error_threshold() == 2
     (genuine, impostors), _, _ = draw(0, 6)
-    threshold = equal_error_threshold(genuine, impostors)
+    threshold = Roc.of(genuine, impostors).equal_error_threshold()
     assert (genuine < threshold).mean() == pytest.approx((impostors >= threshold).mean(), abs=1 / 60)
 
 
-def test_a_bootstrap_draw_is_the_eer_of_its_resampled_writers():
-    (genuine, impostors), (ours, theirs), trials = draw(0, 6, (600, 2000))
-    weights = resample_weights(np.array([7, 3, 9, 1, 4], np.uint64))
-    draws = eer_draws(weights, trials)
-    for counts, value in zip(weights[:20].astype(int), draws, strict=False):
-        assert value == pytest.approx(eer(genuine.repeat(counts[ours]), impostors.repeat(counts[theirs])), abs=0.005)
-    assert interval(draws)[0] < eer(genuine, impostors) < interval(draws)[1]
+@pytest.mark.parametrize("decimals", [0, 1, 6])
+def test_operating_points_come_with_thresholds_that_give_them(decimals):
+    (genuine, impostors), _, _ = draw(1, decimals)
+    ours, (far, frr, _) = Roc.of(genuine, impostors), roc(genuine, impostors)
+    for limit in (0.001, 0.01, 0.29):
+        threshold = ours.far_threshold(limit)
+        assert (impostors >= threshold).mean() <= limit
+        assert (genuine < threshold).mean() == pytest.approx(frr[far <= limit].min())
+    accuracy, threshold = ours.best_accuracy()
+    assert accuracy == pytest.approx(1 - (far + frr).min() / 2)
+    assert accuracy == pytest.approx(((genuine >= threshold).mean() + (impostors < threshold).mean()) / 2)

@@ -13,7 +13,14 @@ def test_measures_can_be_recomputed_from_the_score_files(sweep, scans):
     run = sweep(f"data.root={scans}", "features=global", "protocol=holdout", "references=4", "scores=true")
     (row,) = run.rows
     comparisons = run.table(row["scores_file"])
-    assert list(comparisons[0]) == ["repeat", "bio_ref_subject_id", "probe_subject_id", "probe_key", "kind", "score"]
+    assert list(comparisons[0])[:6] == [
+        "repeat",
+        "bio_ref_subject_id",
+        "probe_subject_id",
+        "probe_key",
+        "kind",
+        "score",
+    ]
     assert all((c["bio_ref_subject_id"] == c["probe_subject_id"]) == (c["kind"] == "genuine") for c in comparisons)
 
     def scores(kind, writer=None):
@@ -46,10 +53,12 @@ def test_measures_can_be_recomputed_from_the_score_files(sweep, scans):
 def test_tensorboard_has_a_run_a_cell_and_the_figures(sweep, scans):
     events = EventMultiplexer().AddRunsFromDirectory(str(sweep(f"data.root={scans}", "features=grid").out))
     events.Reload()
-    runs = {name.split("/", 2)[2]: name for name in events.Runs()}
+    runs = {name.split("/", 1)[1]: name for name in events.Runs()}
     assert set(runs) == {"figures", "tntn/grid rbfnn", "tata/grid rbfnn", "tnta/grid rbfnn"}
-    assert {"figures/roc_tata", "figures/contact_sheet"} <= set(events.Runs()[runs["figures"]]["images"])
-    roc = events.Scalars(runs["tata/grid rbfnn"], "ROC, genuine accepted % by FAR in 0.01%/skilled forgeries")
+    assert {"roc_tata", "contact_sheet"} <= {tag.split("/")[1] for tag in events.Runs()[runs["figures"]]["images"]}
+    first = min(events.Runs()[runs["tata/grid rbfnn"]]["scalars"])
+    assert first.startswith("1 ROC, random forgeries (simulated frames)")
+    roc = events.Scalars(runs["tata/grid rbfnn"], first)
     assert (np.diff([point.step for point in roc]) > 0).all()
     assert (np.diff([point.value for point in roc]) >= 0).all()
     assert roc[-1].value == 100

@@ -1,0 +1,103 @@
+"""Differences between two rows, with a paired interval wherever the rows allow one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import combinations
+from math import isnan, nan
+
+import numpy as np
+
+from sigtorch.evaluation.intervals import Rate, paired_interval
+from sigtorch.evaluation.results import Summary
+from sigtorch.reporting.presentation import Entry, altered, kind_of
+
+OTHER_TRIALS = "not the same trials"
+OTHER_WRITERS = "not the same writers"
+UNNAMED_TRIALS = "the files don't say which trials were made"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first row less the second, in points. Where there is no interval, the note says why."""
+
+    first: Entry
+    second: Entry
+    measure: str
+    low: float = nan
+    high: float = nan
+    note: str = ""
+
+    @property
+    def difference(self) -> float:
+        return self.first.value(self.measure) - self.second.value(self.measure)
+
+
+def comparisons(entries: Sequence[Entry], lead: str) -> Iterator[Comparison]:
+    """Rows of one run are paired if they have the same writers. Rows of two runs get a line even to say why not."""
+    for first, second in combinations(entries, 2):
+        if first.method != second.method and first.labels["condition"] != second.labels["condition"]:
+            continue
+        if altered(first) and altered(second) and first.labels["condition"] != second.labels["condition"]:
+            continue
+        paired = [each for each in every_measure(first, second) if not each.note]
+        if paired or first.result.source == second.result.source:
+            yield from paired
+        else:
+            yield compare(first, second, lead)
+
+
+def every_measure(first: Entry, second: Entry) -> list[Comparison]:
+    shared = first.result.summary.intervals.keys() & second.result.summary.intervals.keys()
+    return [compare(first, second, measure) for measure in sorted(shared)]
+
+
+def compare(first: Entry, second: Entry, measure: str) -> Comparison:
+    ours, theirs = first.result.summary, second.result.summary
+    unpaired = Comparison(first, second, measure)
+    if first.study is second.study:
+        if first.result.writers != second.result.writers:
+            return replace(unpaired, note=OTHER_WRITERS)
+        if recorded := ours.recorded_pairs.get((label(second), measure)):
+            return Comparison(first, second, measure, *recorded)
+    elif obstacle := _obstacle(first, second, measure):
+        return replace(unpaired, note=obstacle)
+    if measure not in ours.rates or measure not in theirs.rates:
+        return replace(unpaired, note="this measure isn't kept by writer")
+    (our_writers, our_rate), (their_writers, their_rate) = (_by_name(one, measure) for one in (ours, theirs))
+    if our_writers != their_writers:
+        return replace(unpaired, note=OTHER_WRITERS)
+    low, high = paired_interval(our_rate, their_rate)
+    return (
+        replace(unpaired, note="too few writers") if isnan(low) else replace(unpaired, low=100 * low, high=100 * high)
+    )
+
+
+def label(entry: Entry) -> str:
+    """A row's name in comparisons.csv."""
+    return " ".join(filter(None, (entry.method, entry.labels["protocol"], entry.labels["condition"])))
+
+
+def _obstacle(first: Entry, second: Entry, measure: str) -> str:
+    fingerprints = {first.data.fingerprint, second.data.fingerprint} - {""}
+    if len(fingerprints) > 1:
+        return f"{OTHER_TRIALS}: the data differ"
+    ours, theirs = first.result.summary.trials, second.result.summary.trials
+    if "genuine" not in ours or "genuine" not in theirs:
+        return UNNAMED_TRIALS
+    kinds = ["genuine"] if measure == "frr_pct" else ["genuine", kind_of(measure)]
+    return "" if all(ours.get(kind) == theirs.get(kind) for kind in kinds) else OTHER_TRIALS
+
+
+def _by_name(summary: Summary, measure: str) -> tuple[list[str], Rate]:
+    """The writers who took part, and the rate over them alone, in the order of their names."""
+    rate, order = summary.rates[measure], _order(tuple(summary.names))
+    order = order[rate.shares[order] > 0]
+    return [summary.names[at] for at in order.tolist()], Rate(
+        rate.value, rate.pulls[order], rate.shares[order], rate.trials
+    )
+
+
+@cache
+def _order(names: tuple[str, ...]) -> np.ndarray:
+    return np.argsort(names)

@@ -1,0 +1,96 @@
+"""What a report holds, chosen once for the terminal, the files and TensorBoard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sigtorch.evaluation.results import Study
+from sigtorch.reporting import details, notes
+from sigtorch.reporting.answers import answers
+from sigtorch.reporting.case_studies import case_studies
+from sigtorch.reporting.figures import joint_plots, study_plots
+from sigtorch.reporting.plots import Plot
+from sigtorch.reporting.presentation import Entry, Presentation, entries_of, featured, headline
+from sigtorch.reporting.tables import Table
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Contents:
+    studies: Sequence[Study]
+    presentation: Presentation
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return entries_of(self.studies)
+
+    @cached_property
+    def measures(self) -> list[str]:
+        return headline(self.entries, self.presentation)
+
+    @property
+    def lead(self) -> str:
+        return self.measures[0]
+
+    @property
+    def joint(self) -> bool:
+        """Whether the rows were read from runs and files, and not evaluated together."""
+        return any(entry.result.source for entry in self.entries)
+
+    @property
+    def by_study(self) -> list[list[Entry]]:
+        return [[entry for entry in self.entries if entry.study is study] for study in self.studies]
+
+    @property
+    def featured(self) -> list[Entry]:
+        return [featured(entries, self.lead) for entries in self.by_study]
+
+    @cached_property
+    def answers(self) -> list[Table]:
+        """The tables that lead."""
+        groups = [self.entries] if self.joint else self.by_study
+        paired = [table for entries in groups for table in details.differences(entries, self.lead)]
+        return [*answers(self.entries, self.measures), *paired]
+
+    @cached_property
+    def case_studies(self) -> list[Table]:
+        return case_studies(self.studies) if self.presentation.case_studies and not self.joint else []
+
+    @cached_property
+    def details(self) -> list[Table]:
+        confusions = [table for entry in self.featured for table in details.confusions(entry)]
+        return [*details.all_measures(self.entries), *([] if self.joint else confusions)]
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """Each once. Where there are several studies, one that isn't true of all names its own."""
+        each = [notes.caveats(study) for study in self.studies]
+        common = [note for note in each[0] if all(note in others for others in each)]
+        own = [
+            f"{note} ({study.results[0].source or study.data.name})"
+            for study, caveats in zip(self.studies, each, strict=True)
+            for note in caveats
+            if note not in common
+        ]
+        return [*common, *own]
+
+    @cached_property
+    def plots(self) -> list[Plot]:
+        if self.joint:
+            return joint_plots(self.entries, self.lead)
+        return [
+            replace(plot, name=prefix(number) + plot.name)
+            for number, entries in enumerate(self.by_study)
+            for plot in study_plots(entries, self.lead)
+        ]
+
+
+def prefix(study: int) -> str:
+    """Of the files of a run's second data set."""
+    return "compared_" if study else ""

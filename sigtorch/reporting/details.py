@@ -1,0 +1,60 @@
+"""The tables that follow the answer: differences, every measure, and confusions."""
+
+from collections.abc import Sequence
+from math import isnan
+
+from sigtorch.reporting.answers import grid_axis, listing
+from sigtorch.reporting.captions import setting, short_names
+from sigtorch.reporting.comparisons import Comparison, compare, every_measure
+from sigtorch.reporting.presentation import HEADINGS, Entry, altered, featured, known
+from sigtorch.reporting.tables import Table, number
+
+GROUPS = {
+    "Skilled forgeries": [
+        *("eer_skilled_pct", "eer_skilled_user_pct", "far_skilled_pct", "frr_at_far1_skilled_pct"),
+        *("auc_skilled_pooled", "cllr_skilled", "min_cllr_skilled"),
+    ],
+    "Simple forgeries": ["eer_simple_pct", "far_simple_pct"],
+    "Random forgeries": ["eer_random_pct", "mer_pct", "frr_pct", "far_pct", "far_unseen_pct", "eer_unseen_pct"],
+    "Identification": ["rank1_pct", "rank5_pct"],
+}
+CONFUSIONS_SHOWN = 5
+
+
+def differences(entries: Sequence[Entry], lead: str) -> list[Table]:
+    """Two rows on every measure, or more against the best on the leading one. Grids leave theirs to the CSV."""
+    if len(entries) < 2 or grid_axis(entries) or any(map(altered, entries)):
+        return []
+    names, top = short_names(entries), featured(entries, lead)
+    if len(entries) == 2 and (paired := [each for each in every_measure(*entries) if not each.note]):
+        title, first = f"Differences in points: {names[entries[0]]} less {names[entries[1]]}", "measure"
+        rows = [[HEADINGS[each.measure], *_verdict(each)] for each in sorted(paired, key=lambda c: c.measure != lead)]
+    else:
+        title, first = f"Differences in {HEADINGS[lead]} from {names[top]}, in points", "row"
+        rows = [[names[entry], *_verdict(compare(entry, top, lead))] for entry in entries if entry is not top]
+    note = "In brackets: paired 95% intervals over writers. A difference is clear if its interval leaves out zero."
+    headings = [first, "verdict", "difference"]
+    return [Table(title=title, setting=setting(entries), headings=headings, rows=rows, labels=2, note=note)]
+
+
+def _verdict(comparison: Comparison) -> list[str]:
+    difference, low, high = (number(x, signed=True) for x in (comparison.difference, comparison.low, comparison.high))
+    if isnan(comparison.low):
+        return [f"unpaired: {comparison.note}", difference]
+    verdict = "clearly higher" if comparison.low > 0 else "clearly lower" if comparison.high < 0 else "not clear"
+    return [verdict, f"{difference} [{low}, {high}]"]
+
+
+def all_measures(entries: Sequence[Entry]) -> list[Table]:
+    groups = {title: known(entries, measures) for title, measures in GROUPS.items() if known(entries, measures[:1])}
+    return [listing(title, entries, measures, intervals=measures[:2]) for title, measures in groups.items()]
+
+
+def confusions(entry: Entry) -> list[Table]:
+    summary = entry.result.summary
+    rows = [
+        [summary.names[writer], summary.names[rival], str(count)]
+        for (writer, rival), count in summary.confusions.most_common(CONFUSIONS_SHOWN)
+    ]
+    title, headings = f"Writers most often confused: {entry.method}", ["writer", "taken for", "times"]
+    return [Table(title=title, setting=setting([entry]), headings=headings, rows=rows, labels=2)] if rows else []
