@@ -12,7 +12,6 @@ from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 
 from sigtorch.errors import SigtorchError, describe_failure
-from sigtorch.features.strokes import StrokeFeatures
 from sigtorch.imaging.ink import Cleaning
 from sigtorch.launching import CONF
 from sigtorch.launching.config import as_list, compose, hydra_errors
@@ -118,7 +117,7 @@ class MethodMaker:
 
     def _method(self, kinds: Sequence[FeatureKind], part: "_Classifier", group: Mapping[str, Any] | None) -> Method:
         """A classifier that `reads` one extractor's rows gets them raw. With others, a stand-in takes its place."""
-        if reads := getattr(part.classifier, "reads", StrokeFeatures if part.name == "matcher" else None):
+        if reads := getattr(part.classifier, "reads", None):
             if len(kinds) > 1 or not isinstance(kinds[0].extractor, reads):
                 if group is None:
                     raise SigtorchError(f"classifier={part.name} needs features=strokes. For others, try ridge.")

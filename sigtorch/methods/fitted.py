@@ -11,6 +11,7 @@ from torch import Tensor
 
 from sigtorch.errors import SigtorchError
 from sigtorch.kernels.backend import Backend
+from sigtorch.kernels.transfer import upload
 from sigtorch.methods.plugins import guarded_classifier, guarded_coding
 from sigtorch.methods.rows import FeatureKind, Memo, Rows
 from sigtorch.models import Classifier, Model
@@ -82,7 +83,7 @@ class Fitted:
 
     def _fit(self, positions: np.ndarray) -> Model:
         features = self.features(self.references, positions)
-        return self._classifier().fit(features, torch.from_numpy(self.writers[positions]).to(features.device))
+        return self._classifier().fit(features, upload(self.writers[positions], features.device))
 
     def _classifier(self) -> Classifier:
         method = self.method
@@ -108,11 +109,11 @@ class Fitted:
             return guarded_coding(coding).fit(raw, stream("coding", kind.name, self.method.seed, self._repeat))
 
         def code_rows() -> Tensor:
-            chunks = _chunks(np.arange(len(rows)), PROBES_AT_ONCE)
-            return torch.cat([code(rows.values(kind, chunk, device)) for chunk in chunks])
+            return torch.cat([code(rows.values(kind, chunk, device)) for chunk in _chunks(firsts, PROBES_AT_ONCE)])
 
         code = self._coded_on.memo.once((kind, device, self.method.seed, self._repeat), fit_coding)
-        return rows.memo.once(code, code_rows).index_select(0, torch.from_numpy(positions).to(device))
+        firsts, slots = rows.distinct
+        return rows.memo.once(code, code_rows).index_select(0, upload(slots[positions], device))
 
     def _matrix(self, model: Model, probes: Rows, positions: np.ndarray) -> np.ndarray:
         scores = np.empty((len(positions), self._count), np.float32)
@@ -128,7 +129,7 @@ class Fitted:
         for chunk in _chunks(writers.argsort(stable=True), size):  # few writers a chunk, since each has a fixed cost
             if hasattr(self.model, "score_claims"):
                 features = self.features(probes, chunk)
-                claimed = torch.from_numpy(writers[chunk]).to(features.device)
+                claimed = upload(writers[chunk], features.device)
                 scores[chunk] = self._checked(self.model.score_claims(features, claimed), len(chunk))
             else:
                 scores[chunk] = np.take_along_axis(self._matrix(self.model, probes, chunk), writers[chunk, None], 1)[

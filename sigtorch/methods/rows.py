@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor
 
 from sigtorch.features import Extractor
+from sigtorch.kernels.transfer import upload
 from sigtorch.models import Coding
 
 T = TypeVar("T")
@@ -51,6 +53,11 @@ class Rows:
     def __len__(self) -> int:
         return len(next(iter(self.tables.values())) if self.indices is None else self.indices)
 
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each distinct row first occurs, and which of them each position holds: pairs name a row many times."""
+        return np.unique(self.numbers(np.arange(len(self))), return_index=True, return_inverse=True)[1:]
+
     def select(self, positions: np.ndarray) -> "Rows":
         return Rows(self.tables, self.numbers(positions), self.shared)
 
@@ -58,4 +65,4 @@ class Rows:
         return positions if self.indices is None else self.indices[positions]
 
     def values(self, kind: FeatureKind, positions: np.ndarray, device: torch.device) -> Tensor:
-        return torch.from_numpy(self.tables[kind.name][self.numbers(positions)]).to(device)
+        return upload(self.tables[kind.name][self.numbers(positions)], device)
