@@ -1,8 +1,7 @@
 """Calling extractors that may be a user's own: their networks' modes, their errors, and what they return."""
 
-import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from inspect import unwrap
 from typing import Any
@@ -11,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sigtorch.errors import SigtorchError
-from sigtorch.extraction.parts import is_installed, parts_of
+from sigtorch.errors import SigtorchError, blaming
+from sigtorch.extraction.parts import module_of, parts_of
 from sigtorch.extraction.work import Request
 from sigtorch.imaging.batch import Batch
 
@@ -36,15 +35,9 @@ def evaluating(extractors: object, device: torch.device) -> Iterator[None]:
 
 def call(request: Request, batch: Batch) -> Tensor:
     """The extractor's rows, wherever it left them."""
-    try:
+    # A fault in one of our own needs its traceback.
+    with nullcontext() if module_of(request.extractor).startswith("sigtorch.") else blaming(f"features {request.name}"):
         values = request.extractor(batch)
-    except (torch.OutOfMemoryError, SigtorchError):
-        raise
-    except Exception as error:
-        if _package(request.extractor) == "sigtorch":
-            raise  # our own fault, which needs its traceback
-        summary = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise SigtorchError(f"features {request.name} failed{_raised_at(error, request)}: {summary}") from error
     try:
         rows = torch.as_tensor(np.array(values) if isinstance(values, np.ndarray) else values)
     except (TypeError, ValueError, RuntimeError):
@@ -69,21 +62,6 @@ def _function(extractor: Any) -> Any:
     return unwrap(extractor if hasattr(extractor, "__code__") else extractor.__call__)
 
 
-def _package(extractor: Any) -> str:
-    owner = extractor.func if isinstance(extractor, partial) else extractor
-    return str(getattr(owner, "__module__", None)).partition(".")[0]
-
-
 def _defined_at(extractor: object) -> str:
     code = getattr(_function(extractor), "__code__", None)
     return f" ({code.co_filename}, line {code.co_firstlineno})" if code else ""
-
-
-def _raised_at(error: Exception, request: Request) -> str:
-    """The innermost line of the plug-in's own code, rather than of a library that it called."""
-    package = _package(request.extractor)
-    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        module = str(frame.f_globals.get("__name__"))
-        if not is_installed(module) or module.partition(".")[0] == package:
-            return f" ({frame.f_code.co_filename}, line {line})"
-    return ""

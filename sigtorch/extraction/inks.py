@@ -7,6 +7,7 @@ from typing import SupportsBytes
 import numpy as np
 
 from sigtorch.errors import SigtorchError
+from sigtorch.kernels.jit import brief_kernel
 
 # Model files hold these bytes, so the layout is fixed: this header, the runs' lengths, and the inked pixels' levels.
 _HEADER = struct.Struct("<4s32s4i3I")  # format, digest, box, height, width, number of runs
@@ -54,11 +55,8 @@ class StoredInk:
 
     def pixels(self) -> np.ndarray:
         """The uint8 crop, as `Ink.pixels`."""
-        lengths, levels = self.runs()
-        inked = np.zeros(len(lengths), bool)
-        inked[1::2] = True
         pixels = np.zeros(self.shape, np.uint8)
-        pixels.ravel()[inked.repeat(lengths)] = levels
+        _paint(*self.runs(), pixels.ravel())
         return pixels
 
     def runs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -69,6 +67,17 @@ class StoredInk:
         if lengths.sum() != self.shape[0] * self.shape[1] or len(levels) not in (1, lengths[1::2].sum()):
             raise SigtorchError("stored ink is damaged")
         return lengths, levels
+
+
+@brief_kernel
+def _paint(lengths: np.ndarray, levels: np.ndarray, pixels: np.ndarray) -> None:
+    position = level = 0
+    step = 1 if len(levels) > 1 else 0
+    for run in range(1, len(lengths), 2):
+        position += lengths[run - 1]
+        for _ in range(lengths[run]):
+            pixels[np.uint64(position)] = levels[np.uint64(level)]
+            position, level = position + 1, level + step
 
 
 def _run_lengths(inked: np.ndarray) -> np.ndarray:

@@ -12,16 +12,16 @@ import numpy as np
 import torch
 
 import sigtorch
-from sigtorch.extraction.parts import PLAIN, Opaque, home_of, is_installed, parts_of, source_of
+from sigtorch.extraction.parts import PLAIN, Opaque, home_of, is_installed, module_of, parts_of, source_of
 from sigtorch.imaging.ink import Cleaning
 
 _PACKAGE = Path(sigtorch.__file__).parent
 _INK_CODE = "data", "imaging", "kernels", "extraction"
-_INK_LIBRARIES = "numpy", "numba", "pillow", "pillow-heif", "pypdfium2", "kornia-rs"
+_LIBRARIES = "numpy", "numba", "pillow", "pillow-heif", "pypdfium2", "kornia-rs", "scipy", "kornia", "torch"
 
 
 def ink_fingerprint(cleaning: Cleaning) -> str:
-    return f"{_engine(_INK_CODE, _INK_LIBRARIES)} {cleaning!r}"
+    return f"{_engine(_INK_CODE)} {cleaning!r}"
 
 
 def feature_fingerprint(extractor: object, settings: object, context: object) -> str | None:
@@ -29,7 +29,7 @@ def feature_fingerprint(extractor: object, settings: object, context: object) ->
 
     None if that is not enough to know the extractor again: it was typed into a notebook, or holds something opaque.
     """
-    digest = hashlib.sha256(_engine((*_INK_CODE, "features"), (*_INK_LIBRARIES, "kornia", "torchvision")).encode())
+    digest = hashlib.sha256(_engine((*_INK_CODE, "features")).encode())
     modules = set()
     for part, count in parts_of((extractor, settings, context)):
         if part is Opaque:
@@ -41,9 +41,9 @@ def feature_fingerprint(extractor: object, settings: object, context: object) ->
     users = sorted(module for module in modules if module and not is_installed(module))
     if any(module == "__main__" and source_of(module) is None for module in users):
         return None
-    plug_in = getattr(_unwrapped(extractor), "__module__", None) or "builtins"
-    files = {*_named_files(extractor, settings), *(file for module in {*users, plug_in} for file in _sources(module))}
-    packages = sorted({module.partition(".")[0] for module in modules if module} | {"torch"})
+    files = {file for module in {*users, module_of(extractor)} for file in _sources(module)}
+    files.update(_named_files(extractor, settings))
+    packages = sorted({module.partition(".")[0] for module in modules if module})
     digest.update(repr([getattr(sys.modules.get(package), "__version__", None) for package in packages]).encode())
     try:
         return digest.hexdigest() + _hash_files(sorted(files))
@@ -52,10 +52,10 @@ def feature_fingerprint(extractor: object, settings: object, context: object) ->
 
 
 @cache
-def _engine(stages: tuple[str, ...], libraries: tuple[str, ...]) -> str:
+def _engine(stages: tuple[str, ...]) -> str:
     # The pattern takes in both .py and .npy files.
     sources = [path for stage in stages for path in sorted(_PACKAGE.glob(f"{stage}/**/*py"))]
-    return f"{_hash_files([_PACKAGE / 'seeding.py', *sources])} {[_version(name) for name in libraries]}"
+    return f"{_hash_files([_PACKAGE / 'seeding.py', *sources])} {[_version(name) for name in _LIBRARIES]}"
 
 
 @cache
@@ -84,10 +84,6 @@ def _own_bytes(part: object) -> bytes:
     if home := home_of(part):
         return f"{home} {getattr(part, '__qualname__', '')}".encode()
     return ascii(part).encode() if isinstance(part, PLAIN) else b""
-
-
-def _unwrapped(extractor: object) -> object:
-    return _unwrapped(extractor.func) if isinstance(extractor, partial) else extractor
 
 
 def _named_files(extractor: object, settings: object) -> Iterator[Path]:

@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MemberDescriptorType, ModuleType
 
@@ -44,6 +45,13 @@ def home_of(part: object) -> str | None:
     if isinstance(part, FunctionType):
         return str(part.__globals__.get("__name__"))  # a decorator may have copied another's `__module__`
     return part.__module__ if isinstance(part, type) else None
+
+
+def module_of(extractor: object) -> str:
+    """The name of the module that an extractor comes from, be it an object, a function or a partial."""
+    if isinstance(extractor, partial):
+        return module_of(extractor.func)
+    return getattr(extractor, "__module__", None) or "builtins"
 
 
 def source_of(module: str) -> Path | None:

@@ -55,6 +55,7 @@ class Extracted:
 
     facts: dict[int, Facts] = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)
+    inks: dict = field(default_factory=dict)
     squeezed: set[int] = field(default_factory=set)
     tables: dict[tuple[str, bool], np.ndarray] = field(default_factory=dict)  # by a request's name and `squeezed`
 

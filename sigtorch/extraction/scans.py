@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from sigtorch.data.samples import Source, array_digest
 from sigtorch.errors import UnusableImage
+from sigtorch.extraction.copies.sketches import SKETCH_SIZE, sketch
 from sigtorch.extraction.inks import StoredInk
 from sigtorch.extraction.keys import ink_fingerprint
 from sigtorch.extraction.store import Store, key_of
@@ -26,6 +27,7 @@ class Facts:
     width: int = 0
     height: int = 0
     stored_as: str = ""
+    sketch: bytes = b""  # for finding its copies
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +71,10 @@ class ScanReader:
         except UnusableImage as error:
             return Reading(str(error))  # not stored: the cause may pass, as a lost mount does
         try:
-            ink, digest = find_ink(grey, self._cleaning), array_digest(grey)
-            facts = Facts(digest, ink.paper, ink.contrast, grey.shape[1], len(grey), stored_as)
-            reading = Reading(Scan(facts, StoredInk.of(ink.pixels, digest, ink.box)))
+            found = find_ink(grey, self._cleaning)
+            ink = StoredInk.of(found.pixels, array_digest(grey), found.box)
+            facts = Facts(ink.digest, found.paper, found.contrast, grey.shape[1], len(grey), stored_as, sketch(ink))
+            reading = Reading(Scan(facts, ink))
         except UnusableImage as error:
             reading = Reading(str(error))
         # A file that changed after it was hashed would store its new ink under its old content.
@@ -85,17 +88,18 @@ def _key(source: Source) -> bytes | None:
 
 
 def _to_entry(outcome: Scan | str) -> bytes:
-    """A line of JSON, and then any ink."""
+    """A line of JSON, and then any sketch and ink."""
     if isinstance(outcome, str):
         return json.dumps(outcome).encode()
     facts = outcome.facts
     trivia = facts.paper, facts.contrast, facts.width, facts.height, facts.stored_as
-    return b"\n".join([json.dumps(trivia).encode(), outcome.ink.to_bytes()])
+    return b"".join([json.dumps(trivia).encode(), b"\n", facts.sketch, outcome.ink.to_bytes()])
 
 
 def _from_entry(entry: memoryview) -> Scan | str:
     line, _, content = bytes(entry).partition(b"\n")
     if not content:
         return str(json.loads(line))
-    ink = StoredInk.from_bytes(content)
-    return Scan(Facts(ink.digest, *json.loads(line)), ink)
+    ink = StoredInk.from_bytes(content[SKETCH_SIZE:])
+    paper, contrast, width, height, stored_as = json.loads(line)
+    return Scan(Facts(ink.digest, paper, contrast, width, height, stored_as, content[:SKETCH_SIZE]), ink)

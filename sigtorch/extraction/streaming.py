@@ -14,6 +14,7 @@ from sigtorch.extraction.computing import Computer
 from sigtorch.extraction.guarding import evaluating
 from sigtorch.extraction.inks import StoredInk
 from sigtorch.extraction.scans import ScanReader
+from sigtorch.extraction.spool import Spool
 from sigtorch.extraction.store import Store
 from sigtorch.extraction.tables import Tables
 from sigtorch.extraction.work import Extracted, Features, Options, Request
@@ -34,7 +35,7 @@ def extract(
     advance: Advance = lambda count: None,
 ) -> Extracted:
     """Each sample's ink and features. With no requests, only the ink."""
-    extracted = Extracted()
+    extracted, spool = Extracted(), Spool()
 
     def inks(job: _Job) -> Iterator[tuple[int, StoredInk]]:
         scans = ScanReader(cleaning, job.store).read([sample.source for sample in samples], job.pool)
@@ -43,7 +44,7 @@ def extract(
                 extracted.failures[index] = scan
                 advance(1)
             else:
-                extracted.facts[index], extracted.inks[index] = scan.facts, scan.ink
+                extracted.facts[index], extracted.inks[index] = scan.facts, spool.keep(scan.ink)
                 yield index, scan.ink
 
     with _job(requests, options, cleaning, advance) as job:
