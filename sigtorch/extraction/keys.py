@@ -30,7 +30,7 @@ def feature_fingerprint(extractor: object, settings: object, context: object) ->
     None if that is not enough to know the extractor again: it was typed into a notebook, or holds something opaque.
     """
     digest = hashlib.sha256(_engine((*_INK_CODE, "features")).encode())
-    modules = set()
+    files, modules = set(_named_files(extractor, settings)), set()
     for part, count in parts_of((extractor, settings, context)):
         if part is Opaque:
             return None
@@ -41,8 +41,7 @@ def feature_fingerprint(extractor: object, settings: object, context: object) ->
     users = sorted(module for module in modules if module and not is_installed(module))
     if any(module == "__main__" and source_of(module) is None for module in users):
         return None
-    files = {file for module in {*users, module_of(extractor)} for file in _sources(module)}
-    files.update(_named_files(extractor, settings))
+    files.update(file for module in {*users, module_of(extractor)} for file in _sources(module))
     packages = sorted({module.partition(".")[0] for module in modules if module})
     digest.update(repr([getattr(sys.modules.get(package), "__version__", None) for package in packages]).encode())
     try:

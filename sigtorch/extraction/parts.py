@@ -1,5 +1,6 @@
 """All that an extractor holds, however deeply: attributes, closures, and the globals that a user's code names."""
 
+import copyreg
 import dis
 import logging
 import sys
@@ -125,7 +126,8 @@ def _of_instance(part: object) -> list[object]:
     if isinstance(part, torch.nn.Module):
         return [type(part), vars(part)]
     try:
-        recipe = part.__reduce_ex__(4)  # how pickle would rebuild it
+        reduce = copyreg.dispatch_table.get(type(part))
+        recipe = reduce(part) if reduce else part.__reduce_ex__(4)  # how pickle would rebuild it
     except Exception:
         return [Opaque, type(part), getattr(part, "__dict__", None)]
     if isinstance(recipe, str):  # known by its name, as a ufunc or a cached function is

@@ -200,7 +200,7 @@ class Scan:
             self.facts = Facts(entry[:32], *json.loads(entry[32:]))
         else:
             self._ink, self.facts = self._read()
-            cache.write(self.facts.digest + json.dumps(astuple(self.facts)[1:]).encode(), *key)
+            cache.write(self.facts.digest + json.dumps(astuple(self.facts)[1:-1]).encode(), *key)
 
     def ink(self) -> np.ndarray:
         if self._ink is None:
