@@ -15,6 +15,7 @@ import threading
 from types import SimpleNamespace
 from unittest import mock
 
+import pytest
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
@@ -207,6 +208,12 @@ def _as_tf32(tensor):
     return ((tensor.contiguous().view(torch.int32) + (1 << 12)) & -(1 << 13)).view(torch.float32)
 
 
+def _describe(value):
+    """An argument as Triton's compiler needs it, without keeping a tensor's memory."""
+    with _unobserved():
+        return torch.empty(0, dtype=value.dtype) if isinstance(value, Tensor) else value
+
+
 def _triton_launcher(log):
     def with_grid(kernel, grid):
         def launch(*args, **options):
@@ -217,6 +224,7 @@ def _triton_launcher(log):
             assert 0 < grid[0] < 2**31 and all(0 < size < 2**16 for size in grid[1:]), f"{name}: grid {grid}"
             log.launch()
             log.add("triton")
+            log.triton_launches[name] = kernel, [_describe(value) for value in args], options
             with _unobserved():
                 if stand_in := stand_ins().get(name):
                     stand_in(*(value.numpy() if isinstance(value, Tensor) else value for value in args), **options)
@@ -284,6 +292,8 @@ def _set(owner, name, value):
 @contextlib.contextmanager
 def simulated(*, tf32=False, memory=16 << 30):
     """Two GPUs, which share `memory` bytes. `tf32` switches it on for matrix products, as a user's process may."""
+    if torch.cuda.is_available():
+        pytest.skip("tensors cached on a real GPU would be mixed with simulated ones")
     import kornia  # noqa: F401 (these look for CUDA as they load)
     import torchvision  # noqa: F401
     from triton.runtime.jit import KernelInterface

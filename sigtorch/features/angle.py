@@ -7,6 +7,7 @@ from torch import Tensor
 
 from sigtorch.features.blocks import BlockFeatures
 from sigtorch.imaging.skeletons import Skeletons
+from sigtorch.kernels.transfer import upload
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +25,8 @@ class AngleFeatures(BlockFeatures):
         totals, counts = self.block_sums(points, torch.stack([angles, torch.ones_like(angles)]))
         means = totals / counts.clamp(min=1)
         if self.smoothing:
-            means = self._blur(means.shape[1]).to(means) @ means @ self._blur(means.shape[2]).to(means)
+            down, across = (upload(self._blur(size), means.device) for size in means.shape[1:])
+            means = down @ means @ across
         return means.float()
 
     def _blur(self, size: int) -> Tensor:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from sigtorch.errors import SigtorchError, require_count
-from sigtorch.imaging.batch import Batch
+from sigtorch.errors import SigtorchError
+from sigtorch.imaging.batch import Batch, require_side
 from sigtorch.imaging.skeletons import Skeletons, tally
+from sigtorch.kernels.transfer import upload
 
 _UNIT = 2**40  # sums are taken in fixed point, so their order doesn't matter
 
@@ -19,7 +20,7 @@ class BlockFeatures:
 
     def __post_init__(self) -> None:
         for key in ("block", "height", "width"):
-            require_count(key, getattr(self, key))
+            require_side(key, getattr(self, key))
         if self.height % self.block or self.width % self.block:
             raise SigtorchError(f"block={self.block} must divide the canvas, {self.height}x{self.width}")
 
@@ -31,8 +32,8 @@ class BlockFeatures:
 
     def block_sums(self, points: Skeletons, weights: Tensor) -> list[Tensor]:
         """For each (block, block) plane of `weights`, its float64 sum over each block's ink."""
-        rows, columns = self.height // self.block, self.width // self.block
-        bins = (points.image * rows + points.y // self.block) * columns + points.x // self.block
-        within = points.y % self.block * self.block + points.x % self.block
-        planes = (weights * _UNIT).round().long().flatten(1).to(bins.device)
-        return [tally(bins, len(points), rows, columns, weights=plane[within]).double() / _UNIT for plane in planes]
+        shape = len(points), self.height // self.block, self.width // self.block
+        blocks = points.image, points.y // self.block, points.x // self.block
+        planes = upload((weights * _UNIT).round().long(), points.x.device)
+        values = planes[:, points.y % self.block, points.x % self.block]
+        return [tally(shape, *blocks, weights=plane).double() / _UNIT for plane in values]

@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sigtorch.errors import require_count
-from sigtorch.imaging.batch import Batch, Scaled
+from sigtorch.imaging.batch import Batch, Scaled, require_side
 from sigtorch.imaging.skeletons import Skeletons, tally
-from sigtorch.kernels.portable import neighbour_planes
+from sigtorch.kernels.neighbourhoods import CODES, has_neighbour
+from sigtorch.kernels.transfer import constant
 
 NAMES = (
     *("height", "height_to_width", "pure_width", "pure_height", "area", "max_horizontal", "max_vertical"),
@@ -27,59 +27,55 @@ class GlobalFeatures:
     width: int = 384
 
     def __post_init__(self) -> None:
-        require_count("width", self.width, TOP_PROJECTIONS)
+        require_side("width", self.width, TOP_PROJECTIONS)
 
     def __call__(self, batch: Batch) -> Tensor:
         scaled = batch.scaled(width=self.width)
-        values = *projection_measures(scaled.skeletons), *slant_angles(scaled), *topology(scaled.skeletons)
-        return torch.stack([value.float() for value in values], 1)
+        return torch.cat([projection_measures(scaled.skeletons), slant_angles(scaled), topology(scaled.skeletons)], 1)
 
 
-def projection_measures(points: Skeletons) -> tuple[Tensor, ...]:
-    """The first 12 features."""
-    strip = points.strip
-    tallest = int(strip.heights.max())
-    vertical = tally(points.image * strip.width + points.x, len(points), strip.width)
-    side = 2 * points.image + (points.x >= strip.width // 2)
-    left, right = tally(side * tallest + points.y, len(points), 2, tallest).unbind(1)
-    horizontal, height = left + right, strip.spans[:, 1]
-    return (
-        *(height, height.double() / strip.width, (vertical > 0).sum(1), (horizontal > 0).sum(1), vertical.sum(1)),
-        *(horizontal.amax(1), vertical.amax(1), _peaks(vertical), _peaks(horizontal)),
-        *(_centre(horizontal), _centre(vertical), _centre(left) - _centre(right)),
-    )
-
-
-def _centre(projections: Tensor) -> Tensor:
-    positions = torch.arange(projections.shape[1], device=projections.device)
-    return (projections * positions).sum(1).double() / projections.sum(1).clamp(min=1)
+def projection_measures(points: Skeletons) -> Tensor:
+    """(signatures, 12): the first 12 features."""
+    width, signatures, height = points.strip.width, len(points), points.strip.spans[:, 1]
+    length = max(width, int(points.strip.heights.max()))
+    vertical = tally((signatures, length), points.image, points.x)
+    left, right = tally((signatures, 2, length), points.image, points.x >= width // 2, points.y).unbind(1)
+    projections = torch.stack([vertical, left + right, left, right])
+    areas, whole = projections.sum(2), projections[:2]
+    centres = (projections * torch.arange(length, device=areas.device)).sum(2).double() / areas.clamp(min=1)
+    (pure_width, pure_height), (max_vertical, max_horizontal) = whole.sign().sum(2), whole.amax(2)
+    counts = height, height, pure_width, pure_height, areas[0], max_horizontal, max_vertical, *_peaks(whole)
+    values = torch.cat([torch.stack(counts).double(), torch.stack([centres[1], centres[0], centres[2] - centres[3]])])
+    values[NAMES.index("height_to_width")] /= constant((width,), values.device)
+    return values.T.float()
 
 
 def _peaks(projections: Tensor) -> Tensor:
-    """Local maxima, a plateau counting once: the falls whose last change before was a rise."""
+    """Local maxima along the last axis, a plateau counting once: the falls whose last change before was a rise."""
     slope = F.pad(projections, (1, 1)).diff().sign()
-    last_change = (torch.arange(slope.shape[1], device=slope.device) * slope.abs()).cummax(1).values
-    return ((slope[:, 1:] < 0) & (slope.gather(1, last_change)[:, :-1] > 0)).sum(1)
+    last_change = (torch.arange(slope.shape[-1], device=slope.device) * slope.abs()).cummax(-1).values
+    return (slope.gather(-1, last_change)[..., :-1] - slope[..., 1:] == 2).sum(-1)
 
 
-def slant_angles(scaled: Scaled) -> tuple[Tensor, Tensor]:
-    """The rotations with the most vertical three-pixel runs, and with the tallest columns."""
-    projections, runs = scaled.backend.kernels.columns(scaled.backend.thin(scaled.rotated(ANGLES)))
-    # Heights are small integers, so the tallest 70 sum to the capped number of columns that reach each level.
-    levels = int(projections.max()) + 1
-    ones = projections.new_ones(()).expand_as(projections)
-    histograms = projections.new_zeros(len(projections), levels).scatter_add_(1, projections.long(), ones)
-    tallest = (projections.shape[1] - histograms.cumsum(1)).clamp(max=TOP_PROJECTIONS).sum(1)
-    angles = torch.tensor(ANGLES, device=runs.device)
-    return angles[runs.view(-1, len(ANGLES)).argmax(1)], angles[tallest.view(-1, len(ANGLES)).argmax(1)]
+def slant_angles(scaled: Scaled) -> Tensor:
+    """(signatures, 2): the rotations with the most vertical three-pixel runs, and with the tallest columns."""
+    skeletons = scaled.backend.thin(scaled.rotated(ANGLES))
+    merits = torch.stack(scaled.backend.kernels.columns(skeletons, TOP_PROJECTIONS), 1).view(-1, len(ANGLES), 2)
+    return constant(ANGLES, merits.device, torch.float32)[merits.argmax(1)]
 
 
-def topology(points: Skeletons) -> tuple[Tensor, Tensor, Tensor]:
-    """End points, cross points, and loops as components less the Euler number."""
-    planes = neighbour_planes(points.code.device)
-    codes = tally(points.image * 256 + points.code, len(points), 256)
-    e, _, _, _, w, sw, s, se = planes
-    # Vertices - edges + faces, each counted at its first pixel; a diagonal beside a full corner adds no cycle.
-    euler = 1 - e.long() - s.long() - (se & ~e & ~s).long() - (sw & ~w & ~s).long() + (e & s & se).long()
-    crosses = points.count_components((points.degree >= 3).nonzero()[:, 0])
-    return (codes * (planes.sum(0) == 1)).sum(1), crosses, points.count_components() - (codes * euler).sum(1)
+def _euler_share(code: int) -> int:
+    """Vertices - edges + faces, each counted at its first pixel. A diagonal beside a full corner adds no cycle."""
+    e, w, sw, s, se = (has_neighbour(code, *step) for step in ((0, 1), (0, -1), (1, -1), (1, 0), (1, 1)))
+    edges = e + s + (se and not e and not s) + (sw and not w and not s)
+    return 1 - edges + (e and s and se)
+
+
+EULER_SHARES = tuple(map(_euler_share, CODES))
+
+
+def topology(points: Skeletons) -> Tensor:
+    """(signatures, 3): end points, cross points, and loops as components less the Euler number."""
+    ends, crosses = points.sum(points.degree == 1), points.count_components(points.degree >= 3)
+    components = points.count_components(torch.ones_like(points.x, dtype=torch.bool))
+    return torch.stack([ends, crosses, components - points.sum(points.look_up(EULER_SHARES))], 1).float()

@@ -2,18 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from sigtorch.errors import SigtorchError, require_count
 from sigtorch.imaging.skeletons import Skeletons
+from sigtorch.imaging.views import rotated_views
 from sigtorch.kernels.backend import Backend
-from sigtorch.kernels.geometry import cubic_taps, rotated_views, unchanged_views
+from sigtorch.kernels.crops import Crops
+from sigtorch.kernels.lazy import lazy
 from sigtorch.kernels.strip import Strip
 
 MIN_HEIGHT = 8
+MAX_SIDE = 4096  # of a scaled image: finer than any scan, and its views' coordinates still fit in 16 bits
+
+
+def require_side(key: str, value: int, least: int = 1) -> None:
+    require_count(key, value, least)
+    if value > MAX_SIDE:
+        raise SigtorchError(f"{key} must be at most {MAX_SIDE}; got {value}")
 
 
 def otsu(histograms: Tensor) -> Tensor:
@@ -32,48 +41,56 @@ class Scaled:
     thresholds: Tensor
     backend: Backend
 
-    @cached_property
+    @lazy
     def ink(self) -> Strip:
-        return self._render(unchanged_views(len(self.grey)), self.grey.heights)
+        ink = Strip.packed(self.grey.heights, self.grey.width, self.backend.device)
+        self.backend.kernels.binarise(self.grey, self.thresholds, ink)
+        return ink
 
-    @cached_property
+    @lazy
     def skeletons(self) -> Skeletons:
-        strip = self.backend.thin(self.ink.clone())
-        return Skeletons(strip, *self.backend.kernels.points(strip))
+        return Skeletons(self.backend.thin(self.ink.clone()), self.backend)
 
     def rotated(self, degrees: Sequence[float]) -> Strip:
         """Packed ink of each signature at each anticlockwise angle (the faster axis), cropped and scaled anew."""
-        ink = self.ink
-        maps, heights = rotated_views(ink.host_words(), ink.tops, ink.heights, ink.width, np.array(degrees, float))
-        return self._render(maps, heights.ravel())
-
-    def _render(self, maps: np.ndarray, heights: np.ndarray) -> Strip:
+        maps, heights = rotated_views(self.ink, degrees, self.backend)
         views = Strip.packed(heights, self.grey.width, self.backend.device)
         self.backend.kernels.render(self.grey, self.thresholds, maps, views)
         return views
 
 
 class Batch:
-    """`inks` are despeckled uint8 crops of any sizes, on the host: 0 is paper, and 128 or more is ink."""
+    """`inks` are despeckled uint8 crops of any sizes, on the host: 0 is paper, and 128 or more is ink.
+
+    Making a batch packs them and leaves the device alone, so host threads can make the next while it works.
+    """
 
     def __init__(self, inks: Sequence[np.ndarray], backend: Backend) -> None:
         self.inks = inks
         self.backend = backend
         self.device = backend.device
+        self._packed = Crops.pack(inks, pinned=self.device.type == "cuda")
         self._scaled: dict[tuple[int, int | None], Scaled] = {}
 
     def __len__(self) -> int:
         return len(self.inks)
 
+    @lazy
+    def crops(self) -> Crops:
+        """The inks, on the device."""
+        return self._packed.to(self.device)
+
     def scaled(self, *, width: int, height: int | None = None) -> Scaled:
         """Bicubic and antialiased, to `width`; each keeps its aspect ratio unless `height` is given."""
         if (width, height) not in self._scaled:
-            heights = [height or max(MIN_HEIGHT, round(len(ink) * width / ink.shape[1])) for ink in self.inks]
-            grey = Strip.grey(np.array(heights), width, self.device)
-            downs = [cubic_taps(len(ink), rows) for ink, rows in zip(self.inks, heights, strict=True)]
-            acrosses = [cubic_taps(ink.shape[1], width) for ink in self.inks]
-            histograms = self.backend.kernels.resize(self.inks, downs, acrosses, grey)
-            self._scaled[width, height] = Scaled(grey, otsu(histograms), self.backend)
+            kernels, (rows, columns) = self.backend.kernels, self.crops.shapes.T
+            kept = np.rint(rows * width / columns).astype(np.int64).clip(MIN_HEIGHT)
+            grey = Strip.grey(np.full(len(self), height) if height else kept, width, self.device)
+            down = kernels.cubic_taps(rows, grey.heights, self.device)
+            across = kernels.cubic_taps(columns, np.full(len(self), width), self.device)
+            self._scaled[width, height] = Scaled(
+                grey, otsu(kernels.resize(self.crops, down, across, grey)), self.backend
+            )
         return self._scaled[width, height]
 
     def images(self, height: int, width: int) -> Tensor:

@@ -1,52 +1,77 @@
 """Skeletons as lists of points. A skeleton inks about one pixel in forty, so features count points, not pixels."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import torch
 from torch import Tensor
 
-from sigtorch.kernels.components import label_runs
-from sigtorch.kernels.portable import neighbour_planes
+from sigtorch.kernels.backend import Backend
+from sigtorch.kernels.lazy import lazy
+from sigtorch.kernels.neighbourhoods import DEGREES
 from sigtorch.kernels.strip import Strip
+from sigtorch.kernels.transfer import constant
 
 
 @dataclass(frozen=True)
 class Skeletons:
-    """Each inked pixel's strip `row`, column `x` and neighbourhood `code` (see `rules.NEIGHBOURS`), in raster order."""
+    """The thinned images as a packed `strip`, and their inked pixels in raster order: each property has one a point."""
 
     strip: Strip
-    row: Tensor
-    x: Tensor
-    code: Tensor
+    backend: Backend
 
     def __len__(self) -> int:
         return len(self.strip)
 
-    @cached_property
+    @lazy
+    def _points(self) -> Tensor:
+        return self.backend.kernels.points(self.strip)
+
+    @property
+    def row(self) -> Tensor:
+        """In the strip."""
+        return self._points[0]
+
+    @property
+    def x(self) -> Tensor:
+        return self._points[1]
+
+    @property
+    def code(self) -> Tensor:
+        """A bit for each inked neighbour, in the order of `rules.NEIGHBOURS`."""
+        return self._points[2]
+
+    @lazy
     def image(self) -> Tensor:
         return self.strip.owners.index_select(0, self.row)
 
-    @cached_property
+    @lazy
     def y(self) -> Tensor:
-        return self.row - self.strip.spans[:, 0].index_select(0, self.image)
+        return self.strip.ys.index_select(0, self.row)
 
-    @cached_property
+    @lazy
     def degree(self) -> Tensor:
-        """Each point's number of neighbours."""
-        return neighbour_planes(self.code.device).sum(0).index_select(0, self.code)
+        """The number of inked neighbours."""
+        return self.look_up(DEGREES)
 
-    def count_components(self, among: Tensor | None = None) -> Tensor:
-        """(images,): the 8-connected groups formed by all points, or by those at the indices `among`."""
-        row, x, image = (values if among is None else values[among] for values in (self.row, self.x, self.image))
-        rows, starts = row.int().cpu().numpy(), x.int().cpu().numpy()
-        labels = torch.from_numpy(label_runs(rows, starts, starts + 1))
-        firsts = (labels == torch.arange(len(labels))).nonzero()[:, 0]
-        return torch.bincount(image[firsts.to(image.device)], minlength=len(self))
+    def look_up(self, by_code: tuple) -> Tensor:
+        return constant(by_code, self.code.device).index_select(0, self.code)
+
+    def sum(self, values: Tensor) -> Tensor:
+        """(images,): the sum of a whole number or a boolean over each image's points."""
+        return tally((len(self),), self.image, weights=values)
+
+    def count_components(self, chosen: Tensor) -> Tensor:
+        """(images,): the 8-connected groups that the chosen points form."""
+        return self.sum(self.backend.kernels.first_points(self.row, self.x, chosen, self.strip.width))
 
 
-def tally(bins: Tensor, *shape: int, weights: Tensor | None = None) -> Tensor:
-    """Integer counts (or sums of integer weights) of flat indices into `shape`: exact, so the same on any device."""
-    totals = bins.new_zeros(shape)
-    totals.view(-1).scatter_add_(0, bins, bins.new_ones(()).expand_as(bins) if weights is None else weights.long())
+def tally(shape: tuple[int, ...], *indices: Tensor, weights: Tensor | None = None) -> Tensor:
+    """Each point adds 1, or its whole-number weight, at its indices: exact, so the same on any device."""
+    bins = indices[0]
+    for size, index in zip(shape[1:], indices[1:], strict=True):
+        bins = torch.add(index, bins, alpha=size)
+    bins, totals = bins.flatten(), bins.new_zeros(shape)
+    totals.view(-1).scatter_add_(
+        0, bins, constant((1,), bins.device).expand_as(bins) if weights is None else weights.long()
+    )
     return totals

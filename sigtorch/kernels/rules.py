@@ -8,6 +8,8 @@ Plane: TypeAlias = Any  # a tensor of pixels, or a machine word of them
 NEIGHBOURS = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
 WEIGHT_BITS = 11  # resampling weights are integers that sum to 2**11, so every device gets the same pixels
 FRACTION_BITS = 16  # of a view's source coordinates
+ONE = 1 << FRACTION_BITS
+SPLAT_BITS = 6  # a splatted point's position is kept to 1/64 of a pixel, so int32 sums hold half a million points
 
 
 def deletable(e: Plane, ne: Plane, n: Plane, nw: Plane, w: Plane, sw: Plane, s: Plane, se: Plane) -> Plane:
@@ -28,3 +30,10 @@ def inked(nw: Plane, ne: Plane, sw: Plane, se: Plane, x: Plane, y: Plane, thresh
     upper = (nw << 8) + (ne - nw) * across
     lower = (sw << 8) + (se - sw) * across
     return (upper << 8) + (lower - upper) * down >= (threshold << 16) + 32768
+
+
+def cubic(distance: Plane) -> Plane:
+    """Keys' cubic with a = -0.5, at distances from 0 to 2. The comparisons pick a branch in all three engines."""
+    near = (1.5 * distance - 2.5) * distance * distance + 1
+    far = ((-0.5 * distance + 2.5) * distance - 4) * distance + 2
+    return near * (distance < 1) + far * (distance >= 1)

@@ -1,11 +1,15 @@
 """A batch of images of one width and any heights, stacked top to bottom so that none is padded to another's size."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from sigtorch.kernels.crops import groups
+from sigtorch.kernels.lazy import lazy
+from sigtorch.kernels.transfer import upload
 
 GAP = 2  # blank rows around each image, so that kernels read neighbours without bounds checks
 
@@ -41,20 +45,25 @@ class Strip:
     def __len__(self) -> int:
         return len(self.heights)
 
-    @cached_property
+    @lazy
     def tops(self) -> np.ndarray:
         return np.cumsum(self.heights + GAP) - self.heights
 
-    @cached_property
+    @lazy
     def spans(self) -> Tensor:
         """(images, 2) on the device: each image's top row and height."""
-        return torch.from_numpy(np.stack([self.tops, self.heights], 1)).to(self.data.device)
+        return upload(np.stack([self.tops, self.heights], 1), self.data.device)
 
-    @cached_property
+    @lazy
     def owners(self) -> Tensor:
-        """(rows,) on the device: the image that each row, or the gap it is in, belongs to."""
+        """(rows,) on the device: the image that each row belongs to. A gap belongs to the image below it."""
         rows = torch.arange(len(self.data), device=self.data.device)
-        return torch.searchsorted(self.spans[1:, 0].contiguous(), rows, right=True)
+        return torch.searchsorted(upload(self.tops[1:] - GAP, self.data.device), rows, right=True)
+
+    @lazy
+    def ys(self) -> Tensor:
+        """(rows,) on the device: each row's place in its image, which is negative in the gap above."""
+        return torch.arange(len(self.data), device=self.data.device) - self.spans[self.owners, 0]
 
     def image(self, index: int) -> Tensor:
         """One image: grey levels, or booleans from a packed strip."""
@@ -65,8 +74,12 @@ class Strip:
         """(images, height, width), of a grey strip whose images have one height."""
         return self.data[GAP:].view(len(self), -1, self.width)[:, :-GAP]
 
-    def host_words(self) -> np.ndarray:
-        return self.data.cpu().numpy().view(np.uint64)
+    def stacks(self) -> Iterator[tuple[slice, Tensor]]:
+        """Runs of a packed strip's images, each as (images, height, width) booleans with blank rows below."""
+        for images, height, _ in groups(np.stack([self.heights, np.full(len(self), self.width)], 1)):
+            tops, heights = self.spans[images].T[..., None]
+            rows = tops + torch.arange(height, device=tops.device).minimum(heights)  # past the image, its gap
+            yield images, unpack(self.data[rows.flatten()], self.width).unflatten(0, rows.shape)
 
     def clone(self) -> "Strip":
         return replace(self, data=self.data.clone())

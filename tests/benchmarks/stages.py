@@ -30,7 +30,7 @@ def stages(bench):
     skeletons = [skeletonize(peer.scale(crop)) for crop in crops]
 
     def measure():
-        points = Skeletons(scaled.skeletons.strip, *bench.backend.kernels.points(scaled.skeletons.strip))
+        points = Skeletons(scaled.skeletons.strip, bench.backend)
         return (
             projection_measures(points),
             topology(points),

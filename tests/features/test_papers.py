@@ -4,15 +4,20 @@ import torch
 from scipy import ndimage
 from skimage.morphology import thin
 
+from sigtorch.errors import SigtorchError
 from sigtorch.features.angle import AngleFeatures
 from sigtorch.features.dct import DctFeatures
 from sigtorch.features.global_shape import ANGLES, GlobalFeatures, projection_measures, slant_angles, topology
 from sigtorch.features.grid import GridFeatures
 from sigtorch.features.texture import TextureFeatures
 from sigtorch.imaging.batch import Batch
+from sigtorch.imaging.skeletons import Skeletons
+from sigtorch.kernels.backend import Backend
 from tests.reference import features as reference
 from tests.reference.views import literal_slants, literal_view
-from tests.scans import CPU, as_skeletons, ink, picture
+from tests.scans import CPU, ink, packed, picture
+
+PLAIN = Backend.choose("cpu", kernels="torch")
 
 EXTRACTORS = [
     GlobalFeatures(),
@@ -34,28 +39,44 @@ def masks():
 
 
 def test_global_features_equal_the_reference(masks):
-    points = as_skeletons(masks)
-    ours = torch.stack([value.double() for value in (*projection_measures(points), *topology(points))], 1)
-    assert ours.tolist() == [reference.projection_features(mask) + reference.topology(mask) for mask in masks]
+    points = Skeletons(packed(masks), CPU)
+    expected = torch.tensor([reference.projection_features(mask) + reference.topology(mask) for mask in masks])
+    assert torch.equal(torch.cat([projection_measures(points), topology(points)], 1), expected.float())
 
 
 @pytest.mark.parametrize(
     ("extractor", "oracle"), [(GridFeatures(), reference.grid), (TextureFeatures(), reference.texture)]
 )
 def test_cell_features_equal_the_reference(masks, extractor, oracle):
-    assert extractor.measure(as_skeletons(masks)).tolist() == [oracle(mask).tolist() for mask in masks]
+    expected = [oracle(mask).tolist() for mask in masks]
+    for engine in ("auto", "conv"):
+        assert extractor.measure(Skeletons(packed(masks), Backend.choose("cpu", cells=engine))).tolist() == expected
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 1), (5, 7), (20, 192)])
+@pytest.mark.parametrize("kind", [GridFeatures, TextureFeatures])
+def test_cell_features_equal_their_definition_on_any_grid(masks, kind, rows, columns, monkeypatch):
+    monkeypatch.setattr("sigtorch.kernels.crops.PIXELS_AT_ONCE", 100_000)
+    fast, plain = (kind(rows=rows, columns=columns).measure(Skeletons(packed(masks), each)) for each in (CPU, PLAIN))
+    assert torch.equal(fast, plain)
+
+
+def test_a_width_beyond_any_scan_is_refused():
+    for kind in (GlobalFeatures, GridFeatures):
+        with pytest.raises(SigtorchError, match="width must be at most"):
+            kind(width=100_000)
 
 
 def test_a_loop_with_a_tail():
     loop = picture(".#..... #.####. .#.....")
-    assert [int(count) for count in topology(as_skeletons([loop]))] == [1, 1, 1]
+    assert topology(Skeletons(packed([loop]), CPU)).tolist() == [[1, 1, 1]]
 
 
 def test_slants_equal_the_reference_on_the_same_views():
     scaled = Batch([ink(3)], CPU).scaled(width=384)
     views = scaled.rotated(ANGLES)
     skeletons = {angle: thin(views.image(index).numpy()) for index, angle in enumerate(ANGLES)}
-    assert [int(angle) for angle in slant_angles(scaled)] == reference.slants(skeletons)
+    assert slant_angles(scaled)[0].tolist() == reference.slants(skeletons)
 
 
 @pytest.mark.parametrize("angle", [-45, 0, 30])
@@ -94,6 +115,8 @@ def test_features_ignore_batch_mates_and_order(extractor):
     assert torch.equal(extractor(Batch(inks[::-1], CPU)), alone.flip(0))
 
 
-def test_every_backend_gives_the_same_features(backend):
+def test_every_backend_gives_the_features_of_another(backend):
+    other = PLAIN if backend.family == "numba" else CPU
+    ours, expected = (Batch([ink(5)[::3, ::3]], each) for each in (backend, other))
     for extractor in (GlobalFeatures(width=96), GridFeatures(width=96), TextureFeatures(width=96)):
-        assert torch.equal(extractor(Batch([ink(5)], backend)).cpu(), extractor(Batch([ink(5)], CPU)))
+        assert torch.equal(extractor(ours).cpu(), extractor(expected))

@@ -1,20 +1,34 @@
-"""Build each Triton kernel for sm_80 and sm_90. Needs no GPU, but a process without the interpreter."""
+"""Build each image kernel for sm_80 and sm_90, with the argument types of its real launches.
 
+Needs no GPU, but a process without the interpreter. The launches are seen on the simulated device.
+"""
+
+from importlib import import_module
+
+import numpy as np
+import torch
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
+from triton.runtime.jit import mangle_type
 
-from sigtorch.kernels import cuda
+from sigtorch.features.global_shape import GlobalFeatures
+from sigtorch.imaging.batch import Batch
+from sigtorch.kernels.backend import Backend
+from tests.simulated_cuda import simulated
 
-KERNELS = [
-    (cuda.render_kernel, "*u8 *i64 *i64 *i64 *i32 *i64 *i64 i32", (19, 384, 14, cuda.RENDER_WORDS)),
-    (cuda.thin_kernel, "*i32 *i32 *i64", (14, cuda.THIN_WORDS)),
-    (cuda.columns_kernel, "*i32 *i64 *i32 *i32", (14, cuda.COLUMN_ROWS)),
-]
+with simulated() as log:
+    batch = Batch([np.eye(20, dtype=np.uint8) * 255], Backend(torch.device("cuda", 0), "triton"))
+    GlobalFeatures()(batch)
+    cuda = import_module("sigtorch.kernels.cuda")
+    cuda.moments(batch.crops), cuda.patterns(batch.crops, 2)
+    cuda.splat(batch.crops, batch.crops.table.new_ones(1, 7), 8, 8)
 
-for kernel, types, constants in KERNELS:
-    signature = dict(zip(kernel.arg_names, types.split() + ["constexpr"] * len(constants), strict=True))
-    source = ASTSource(kernel, signature, dict(zip(kernel.arg_names[-len(constants) :], constants, strict=True)))
+for name, (kernel, args, options) in log.triton_launches.items():
+    values = dict(zip(kernel.arg_names, args, strict=True))
+    constants = {param.name: values[param.name] for param in kernel.params if param.is_constexpr}
+    signature = {key: "constexpr" if key in constants else mangle_type(value) for key, value in values.items()}
     for capability in (80, 90):
-        built = triton.compile(source, target=GPUTarget("cuda", capability, 32))
-        print(f"{kernel.__name__} for sm_{capability}: {len(built.asm['cubin'])} bytes of cubin")
+        target = GPUTarget("cuda", capability, 32)
+        built = triton.compile(ASTSource(kernel, signature, constants), target=target, options=options)
+        print(f"{name} for sm_{capability}: {len(built.asm['cubin'])} bytes of cubin")

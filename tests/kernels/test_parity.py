@@ -13,39 +13,57 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from sigtorch.imaging.batch import Batch
+from sigtorch.imaging.skeletons import Skeletons
+from sigtorch.kernels import crops
+from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.components import label_runs
-from sigtorch.kernels.rules import NEIGHBOURS
+from sigtorch.kernels.rules import NEIGHBOURS, ONE
 from sigtorch.kernels.scan import dark_runs
-from tests.scans import CPU, ink, packed
+from tests.scans import ink, packed
 
 NOISE = np.random.default_rng(0).integers(0, 256, (37, 29), np.uint8)
-INKS = [ink(1), ink(2).T[:200].copy(), NOISE, np.eye(30, dtype=np.uint8) * 255, np.full((3, 90), 255, np.uint8)]
+ODD = [NOISE, np.eye(30, dtype=np.uint8) * 255, np.full((3, 90), 255, np.uint8), np.full((1, 1), 200, np.uint8)]
+INKS = [ink(1)[::4, ::4], ink(2).T[:100:2, ::4], *ODD, np.zeros((5, 7), np.uint8)]
+PLAIN = Backend.choose("cpu", kernels="torch")
 
 
-@pytest.mark.parametrize("width", [70, 128])
-def test_resampling_is_the_same_everywhere(backend, width):
-    ours, expected = (Batch(INKS, each).scaled(width=width) for each in (backend, CPU))
-    assert torch.equal(ours.grey.data.cpu(), expected.grey.data)
-    assert torch.equal(ours.thresholds.cpu(), expected.thresholds)
-    assert torch.equal(ours.rotated((-45, 0, 20)).data.cpu(), expected.rotated((-45, 0, 20)).data)
+def scaled_forms(backend, width):
+    scaled = Batch(INKS, backend).scaled(width=width)
+    return scaled.grey.data, scaled.thresholds, scaled.ink.data, scaled.rotated((-45, 0, 20)).data
 
 
-def test_scaling_matches_pillow_and_otsu_matches_scikit_image():
-    scaled = Batch(INKS[:3], CPU).scaled(width=200)
+@pytest.mark.parametrize("width", [30, 128])
+def test_resampling_equals_the_definition_on_one_image_at_a_time(backend, width, monkeypatch):
+    ours = scaled_forms(backend, width)
+    monkeypatch.setattr(crops, "PIXELS_AT_ONCE", 1)
+    for found, expected in zip(ours, scaled_forms(PLAIN, width), strict=True):
+        assert torch.equal(found.cpu(), expected)
+
+
+def test_taps_round_alike_at_every_ratio(backend):
+    sources, targets = np.random.default_rng(0).integers(1, 60, (2, 20))
+    ours, expected = (each.kernels.cubic_taps(sources, targets, each.device) for each in (backend, PLAIN))
+    for image, outputs in enumerate(targets):
+        assert torch.equal(ours.weights[image, :, :outputs].cpu(), expected.weights[image, :, :outputs])
+        assert (ours.weights[image, :, :outputs].sum(0) == 2048).all()
+
+
+def test_scaling_matches_pillow_and_otsu_matches_scikit_image(backend):
+    scaled = Batch(INKS[:3], backend).scaled(width=200)
     for index, pixels in enumerate(INKS[:3]):
-        grey = scaled.grey.image(index).numpy()
+        grey = scaled.grey.image(index).cpu().numpy()
         assert len(grey) == round(len(pixels) * 200 / pixels.shape[1])
         expected = Image.fromarray(pixels.astype(np.float32)).resize(grey.shape[::-1], Image.Resampling.BICUBIC)
         assert np.abs(np.clip(expected, 0, 255) - grey).max() < 1
         assert scaled.thresholds[index] == threshold_otsu(grey)
-        assert (scaled.ink.image(index).numpy() == (grey > threshold_otsu(grey))).all()
+        assert (scaled.ink.image(index).cpu().numpy() == (grey > threshold_otsu(grey))).all()
 
 
-def test_columns_and_points(backend):
-    masks = [np.random.default_rng(height).random((height, 100)) < 0.7 for height in (1, 5, 600)]
-    strip = packed(masks, backend)
-    projections, runs = backend.kernels.columns(strip)
-    assert projections.tolist() == [mask.sum(0).tolist() for mask in masks]
+@pytest.mark.parametrize("width", [100, 520])
+def test_columns_and_points(backend, width):
+    masks = [np.random.default_rng(height).random((height, width)) < 0.7 for height in (1, 5, 600)]
+    runs, tallest = backend.kernels.columns(packed(masks, backend), 70)
+    assert tallest.tolist() == [np.sort(mask.sum(0))[-70:].sum() for mask in masks]
     assert runs.tolist() == [(mask[:-2] & mask[1:-1] & mask[2:]).sum() for mask in masks]
     rows, xs, codes = backend.kernels.points(packed(masks[1:2], backend)).cpu().numpy()
     padded = np.pad(masks[1], 2)
@@ -53,8 +71,17 @@ def test_columns_and_points(backend):
     assert (codes == sum(padded[rows + dy, xs + 2 + dx] << bit for bit, (dy, dx) in enumerate(NEIGHBOURS))).all()
 
 
+@pytest.mark.parametrize("shares", [(0.2, 0.4, 0, 0.6, 1), (0,)])
+def test_components_of_points_match_scipy(backend, shares):
+    masks = [np.random.default_rng(1).random((25, 33)) < share for share in shares]
+    points = Skeletons(packed(masks, backend), backend)
+    for chosen, kept in ((points.x >= 0, True), (points.x % 5 > 0, np.arange(33) % 5 > 0)):
+        expected = [ndimage.label(mask & kept, np.ones((3, 3)))[1] for mask in masks]
+        assert points.count_components(chosen).tolist() == expected
+
+
 @pytest.mark.parametrize("seed", range(4))
-def test_components_match_scipy(seed):
+def test_components_of_runs_match_scipy(seed):
     grey = np.random.default_rng(seed).integers(0, 256, (200, 121 + seed), np.uint8)
     rows, starts, stops, _ = dark_runs(grey, 80 + 10 * seed, 0)
     expected, count = ndimage.label(grey <= 80 + 10 * seed, np.ones((3, 3)))
@@ -63,9 +90,38 @@ def test_components_match_scipy(seed):
     assert len(set(labels)) == len(set(zip(labels, expected[rows, starts], strict=True))) == count
 
 
+def test_moments_are_sums_over_the_ink(backend):
+    found = backend.kernels.moments(Batch(INKS, backend).crops.binarised())
+    for sums, (y, x) in zip(found.tolist(), (np.nonzero(pixels >= 128) for pixels in INKS), strict=True):
+        assert sums == [len(x), x.sum(), y.sum(), x @ x, x @ y, y @ y]
+
+
+@pytest.mark.parametrize("radius", [1, 4])
+def test_pattern_counts_match_a_correlation(backend, radius):
+    weights = np.zeros((2 * radius + 1,) * 2, int)
+    weights[::radius, ::radius] = 2 ** np.arange(9).reshape(3, 3)
+    found = backend.kernels.patterns(Batch(INKS, backend).crops.binarised(), radius)
+    for counts, pixels in zip(found.tolist(), INKS, strict=True):
+        codes = ndimage.correlate(np.pad(pixels >= 128, radius).astype(int), weights, mode="constant")
+        assert counts == np.bincount(codes[codes > 0], minlength=512).tolist()
+
+
+@pytest.mark.parametrize("cuts", [1, 2])
+def test_a_splat_is_bilinear_and_drops_what_falls_outside(backend, cuts):
+    origin, matrix = np.array([-3.25, 2.5]), np.array([[0.75, 0.125], [-0.25, 0.5]])
+    maps = torch.tensor([[*origin * ONE, *matrix.ravel() * ONE, cuts]] * len(ODD), device=backend.device).long()
+    found = backend.kernels.splat(Batch(ODD, backend).crops.binarised(), maps, 12, 20)
+    for sums, pixels in zip(found.cpu().numpy(), ODD, strict=True):
+        x, y = origin[:, None] + matrix @ np.nonzero(np.kron(pixels >= 128, np.ones((cuts, cuts))))[::-1]
+        down, across = ((1 - abs(np.arange(size)[:, None] - at)).clip(0) for size, at in ((12, y), (20, x)))
+        assert (sums == 4096 * down @ across.T).all()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="on a GPU the other tests compile them")
 def test_triton_kernels_compile_for_ampere_and_hopper(tmp_path):
-    pytest.importorskip("triton")
+    cuda = pytest.importorskip("sigtorch.kernels.cuda")
+    kernels = sum(path.read_text().count("_kernel(") for path in Path(cuda.__file__).parent.glob("*.py"))
     environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
-    script = Path(__file__).with_name("compile_triton.py")
-    built = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
-    assert built.stdout.count("bytes of cubin") == 6, built.stderr
+    command = [sys.executable, "-m", "tests.kernels.compile_triton"]
+    built = subprocess.run(command, env=environment, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert built.stdout.count("bytes of cubin") == 2 * kernels > 0, built.stderr

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sigtorch.kernels.matching import DEPTH, POINTS
+from sigtorch.kernels.transfer import upload
 
 __all__ = ["DEPTH", "POINTS", "SIDE", "UNIT", "WHITENING", "describe", "sample"]
 
@@ -37,7 +38,7 @@ def sample(canvas: Tensor, planes: Tensor) -> tuple[Tensor, Tensor]:
 
 @cache
 def _whitening(device: torch.device) -> Tensor:
-    return torch.from_numpy(np.load(WHITENING)).float().to(device)
+    return upload(np.load(WHITENING).astype(np.float32), device)
 
 
 def describe(canvas: Tensor, planes: Tensor) -> Tensor:

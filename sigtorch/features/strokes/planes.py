@@ -1,42 +1,39 @@
 """Signatures on a common canvas, and their gradient strength by direction."""
 
 import math
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
+from sigtorch.features.strokes.warping import moments
 from sigtorch.kernels.backend import Backend
-from sigtorch.kernels.geometry import gaussian_taps
+from sigtorch.kernels.crops import Crops
+from sigtorch.kernels.precision import full_precision
 from sigtorch.kernels.strip import Strip
+from sigtorch.kernels.taps import gaussian_taps
+from sigtorch.kernels.transfer import upload
 
 HEIGHT, WIDTH = 120, 240  # the planes have half as many rows and columns
 SPREAD = 29.4  # the geometric mean of the ink's two standard deviations on the canvas
 DIRECTIONS = 8
 
 
-def canvases(masks: Sequence[np.ndarray], backend: Backend) -> Tensor:
-    """(signatures, HEIGHT, WIDTH) uint8 from 0/1 masks, centred and scaled by their moments.
+def canvases(masks: Crops, backend: Backend) -> Tensor:
+    """(signatures, HEIGHT, WIDTH) uint8 from binarised crops, centred and scaled by their moments.
 
     Each is stretched only half way to the canvas's shape, so that its own aspect ratio remains a cue.
     """
-    downs, acrosses = [], []
-    for mask in masks:
-        (y, tall), (x, wide) = (_moments(mask.sum(axis, dtype=np.uint16)) for axis in (1, 0))
-        step, stretch = math.sqrt(wide * tall) / SPREAD, (wide / tall * HEIGHT / WIDTH) ** 0.25
-        downs.append(gaussian_taps(len(mask), HEIGHT, y, step / stretch))
-        acrosses.append(gaussian_taps(mask.shape[1], WIDTH, x, step * stretch))
+    ink = moments(masks, backend)
+    (x, y), (wide, tall) = ink.centres.T, (ink.covariances.diagonal(dim1=1, dim2=2) + 1).sqrt().T
+    step, stretch = (wide * tall).sqrt() / SPREAD, (wide / tall * HEIGHT / WIDTH).sqrt().sqrt()
+    down = gaussian_taps(masks.table[:, 1], HEIGHT, y, step / stretch)
+    across = gaussian_taps(masks.table[:, 2], WIDTH, x, step * stretch)
     grey = Strip.grey(np.full(len(masks), HEIGHT), WIDTH, backend.device)
-    backend.kernels.resize([mask * np.uint8(255) for mask in masks], downs, acrosses, grey)
+    backend.kernels.resize(masks, down, across, grey)
     return grey.stacked()
-
-
-def _moments(projection: np.ndarray) -> tuple[float, float]:
-    positions, total = np.arange(len(projection)), max(int(projection.sum()), 1)
-    mean = int(projection @ positions) / total
-    return mean, math.sqrt(int(projection @ positions**2) / total - mean**2 + 1)
 
 
 def bells(centres: Tensor, sigma: Tensor | float, size: int, peak: int) -> Tensor:
@@ -47,16 +44,22 @@ def bells(centres: Tensor, sigma: Tensor | float, size: int, peak: int) -> Tenso
 
 @cache
 def _halving(size: int, device: torch.device) -> Tensor:
-    return bells(torch.arange(0.5, size, 2, dtype=torch.float64), 2, size, 32).float().to(device)
+    return upload(bells(torch.arange(0.5, size, 2, dtype=torch.float64), 2, size, 32).float(), device)
 
 
-def gradient_planes(canvas: Tensor) -> Tensor:
-    """(signatures, DIRECTIONS, HEIGHT / 2, WIDTH / 2): how far the gradient points within 45 degrees of each one."""
-    from kornia.filters import spatial_gradient  # a quarter of a second that only this method should pay
-
-    across, down = spatial_gradient(canvas[:, None].float(), mode="diff", normalized=False)[:, 0].round_().unbind(1)
-    strength = (across.square() + down.square()).sqrt_().mul_(45).round_()
+@cache
+def _steering(device: torch.device) -> Tensor:
+    """(DIRECTIONS, 3): weights of the gradient's two components and of its strength, for each direction."""
     angles = torch.arange(DIRECTIONS) * (2 * math.pi / DIRECTIONS)
-    weights = torch.stack([64 * angles.cos(), 64 * angles.sin(), -torch.ones(DIRECTIONS)], 1).round() / 16
-    planes = (weights.to(canvas.device) @ torch.stack([across, down, strength], 1).flatten(2)).relu_().round_()
-    return _halving(HEIGHT, canvas.device) @ (planes.unflatten(2, (HEIGHT, WIDTH)) @ _halving(WIDTH, canvas.device).T)
+    return upload(torch.stack([64 * angles.cos(), 64 * angles.sin(), -torch.ones(DIRECTIONS)], 1).round() / 16, device)
+
+
+@full_precision()
+def gradient_planes(canvas: Tensor) -> Tensor:
+    """(signatures, DIRECTIONS, height / 2, width / 2): how far the gradient points within 45 degrees of each one."""
+    height, width = canvas.shape[1:]
+    padded = F.pad(canvas.float(), (1, 1, 1, 1), mode="replicate")
+    across, down = padded[:, 1:-1, 2:] - padded[:, 1:-1, :-2], padded[:, 2:, 1:-1] - padded[:, :-2, 1:-1]
+    strength = (across.square() + down.square()).sqrt_().mul_(45).round_()
+    planes = (_steering(canvas.device) @ torch.stack([across, down, strength], 1).flatten(2)).relu_().round_()
+    return _halving(height, canvas.device) @ (planes.unflatten(2, (height, width)) @ _halving(width, canvas.device).T)

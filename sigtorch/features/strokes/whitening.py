@@ -14,6 +14,7 @@ import torch.nn.functional as F
 from sigtorch.features.strokes.patches import DEPTH, SIDE, WHITENING, sample
 from sigtorch.features.strokes.planes import DIRECTIONS, canvases, gradient_planes
 from sigtorch.kernels.backend import Backend
+from sigtorch.kernels.crops import Crops
 
 POWER = 0.3  # 0.5 would whiten fully, and would amplify noise
 
@@ -36,7 +37,7 @@ def _scribble(rng: random.Random) -> np.ndarray:
 def whitening() -> np.ndarray:
     """Whole numbers: a matrix that weights a patch towards its centre and whitens it, then a row of offsets."""
     rng = random.Random(0)
-    canvas = canvases([_scribble(rng) for _ in range(96)], Backend.choose("cpu"))
+    canvas = canvases(Crops.pack([255 * _scribble(rng) for _ in range(96)]), Backend.choose("cpu"))
     patches = sample(canvas, gradient_planes(canvas))[0][:, ::3].flatten(0, 1).double()
     bell = torch.exp(-((torch.arange(SIDE).double() - SIDE // 2) ** 2) / 8)
     window = bell.outer(bell).flatten().repeat_interleave(DIRECTIONS)

@@ -1,0 +1,22 @@
+"""The kernels of `portable` in Numba."""
+
+from sigtorch.kernels.cpu.resizing import binarise, cubic_taps, resize
+from sigtorch.kernels.cpu.skeletons import columns, first_points, points
+from sigtorch.kernels.cpu.strokes import moments, patterns, splat
+from sigtorch.kernels.cpu.thinning import thin
+from sigtorch.kernels.cpu.views import reach, render
+
+__all__ = [
+    "binarise",
+    "columns",
+    "cubic_taps",
+    "first_points",
+    "moments",
+    "patterns",
+    "points",
+    "reach",
+    "render",
+    "resize",
+    "splat",
+    "thin",
+]

@@ -1,0 +1,76 @@
+"""What is read off packed skeletons."""
+
+import numpy as np
+import torch
+from numpy import uint64 as u64
+from torch import Tensor
+
+from sigtorch.kernels.components import label_runs
+from sigtorch.kernels.cpu.thinning import neighbours
+from sigtorch.kernels.jit import bare_kernel, count_bits, lowest_bit, without_lowest_bit
+from sigtorch.kernels.lanes import LANES, load, ramp
+from sigtorch.kernels.strip import Strip
+
+BYTE_ROWS = 255  # as many as a byte-wide counter can count
+
+
+def points(strip: Strip) -> Tensor:
+    words = strip.data.numpy().view(u64)
+    found = np.empty((3, np.bitwise_count(words).sum()), np.int64)
+    _points(words.ravel(), words.shape[1], np.flatnonzero(words != 0), found)
+    return torch.from_numpy(found)
+
+
+@bare_kernel
+def _points(words: np.ndarray, stride: int, inked: np.ndarray, found: np.ndarray) -> None:
+    count = 0
+    for at in inked:
+        word, around = words[at], neighbours(words, u64(at), u64(stride))
+        while word:
+            bit, word, code = lowest_bit(word), without_lowest_bit(word), 0
+            for side in range(8):
+                code |= (around[side] >> bit & 1) << side
+            found[0, count], found[1, count], found[2, count] = at // stride, at % stride * 64 + bit, code
+            count += 1
+
+
+def first_points(rows: Tensor, xs: Tensor, chosen: Tensor, width: int) -> Tensor:
+    firsts, among = np.zeros(len(rows), bool), np.flatnonzero(chosen.numpy())
+    starts = xs.numpy()[among].astype(np.int32)
+    firsts[among] = label_runs(rows.numpy()[among].astype(np.int32), starts, starts + 1) == np.arange(len(among))
+    return torch.from_numpy(firsts)
+
+
+def columns(strip: Strip, tallest: int) -> tuple[Tensor, Tensor]:
+    words = strip.data.numpy()
+    runs, projections = np.zeros(len(strip), np.int64), np.zeros((len(strip), 32 * words.shape[1]), np.int32)
+    _runs(words.view(u64).ravel(), words.shape[1] // 2, strip.spans.numpy(), runs)
+    _projections(words, strip.spans.numpy(), projections)
+    projections.sort()
+    return torch.from_numpy(runs), torch.from_numpy(projections[:, -tallest:].sum(1))
+
+
+@bare_kernel
+def _runs(words: np.ndarray, stride: int, spans: np.ndarray, runs: np.ndarray) -> None:
+    for image in range(len(spans)):
+        total = 0
+        for at in range(u64(spans[image, 0] * stride), u64((spans[image, 0] + spans[image, 1]) * stride)):
+            total += count_bits(words[at - u64(stride)] & words[at] & words[at + u64(stride)])
+        runs[image] = total
+
+
+@bare_kernel
+def _projections(words: np.ndarray, spans: np.ndarray, projections: np.ndarray) -> None:
+    """Each pass down the rows counts every eighth column, in the four bytes of each lane."""
+    stride = words.shape[1]
+    for image in range(len(spans)):
+        bottom = spans[image, 0] + spans[image, 1]
+        for top in range(spans[image, 0], bottom, BYTE_ROWS):
+            for first in range(0, stride, LANES):
+                for bit in range(8):
+                    counters = ramp() * 0
+                    for row in range(top, min(top + BYTE_ROWS, bottom)):
+                        counters += load(words, row * stride + first) >> bit & 0x01010101
+                    for word in range(min(LANES, stride - first)):
+                        for shift in range(0, 32, 8):
+                            projections[image, 32 * (first + word) + shift + bit] += counters[word] >> shift & 255

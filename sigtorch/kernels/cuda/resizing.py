@@ -1,0 +1,119 @@
+"""Crops to grey strips of one width, and those to ink."""
+
+import numpy as np
+import torch
+import triton
+import triton.language as tl
+from torch import Tensor
+
+from sigtorch.kernels.crops import Crops
+from sigtorch.kernels.cuda.common import BLOCK_SCALE, Plane, cubic, launch
+from sigtorch.kernels.cuda.views import render
+from sigtorch.kernels.rules import ONE, WEIGHT_BITS
+from sigtorch.kernels.strip import Strip
+from sigtorch.kernels.taps import Taps, cubic_axes
+from sigtorch.kernels.transfer import upload
+
+OUTPUTS, ROWS, COLUMNS = 128, 4 * BLOCK_SCALE, 128
+
+
+def cubic_taps(sources: np.ndarray, targets: np.ndarray, device: torch.device) -> Taps:
+    images, host_axes = len(sources), cubic_axes(sources, targets)
+    (_, outputs, taps), axes = host_axes.max(1).tolist(), upload(host_axes, device)
+    firsts, weights = axes.new_zeros(images, outputs), axes.new_zeros(images, taps, outputs)
+    grid = images, triton.cdiv(outputs, OUTPUTS)
+    launch(cubic_taps_kernel, grid, axes, firsts, weights, taps, outputs, WEIGHT_BITS, OUTPUTS)
+    return Taps(firsts, weights, axes[2])
+
+
+@triton.jit
+def _cubic_weight(position: Plane, centre: Plane, spread: Plane) -> Plane:
+    distance = tl.abs(position.to(tl.float64) - centre) / spread
+    return tl.where(distance < 2, cubic(distance), 0)
+
+
+@triton.jit(do_not_specialize=["taps", "outputs"])
+def cubic_taps_kernel(
+    axes: Plane, firsts: Plane, weights: Plane, taps: Plane, outputs: Plane, BITS: tl.constexpr, BLOCK: tl.constexpr
+) -> None:
+    image, images, output = tl.program_id(0), tl.num_programs(0), tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
+    source, target, count = tl.load(axes + image), tl.load(axes + images + image), tl.load(axes + 2 * images + image)
+    ratio = source.to(tl.float64) / target.to(tl.float64)
+    spread = tl.where(ratio > 1, ratio, 1)
+    centre = (tl.minimum(output, target - 1).to(tl.float64) + 0.5) * ratio - 0.5
+    first = tl.minimum(tl.maximum(tl.floor(centre - 2 * spread).to(tl.int32) + 1, 0), source - count)
+    tl.store(firsts + image * outputs + output, first, mask=output < target)
+    total, tap = tl.zeros((BLOCK,), tl.float64), 0
+    while tap < count:
+        total += _cubic_weight(first + tap, centre, spread)
+        tap += 1
+    running, given, tap = tl.zeros((BLOCK,), tl.float64), tl.zeros((BLOCK,), tl.int32), 0
+    while tap < count:
+        running += _cubic_weight(first + tap, centre, spread) * ((1 << BITS) / total)
+        rounded = tl.floor(running + 0.5).to(tl.int32)
+        tl.store(weights + (image.to(tl.int64) * taps + tap) * outputs + output, rounded - given, mask=output < target)
+        given = rounded
+        tap += 1
+
+
+def resize(crops: Crops, down: Taps, across: Taps, target: Strip) -> Tensor:
+    histograms = target.data.new_zeros(len(crops), 256, dtype=torch.int32)
+    grid = len(crops), triton.cdiv(down.firsts.shape[1], ROWS), triton.cdiv(target.width, COLUMNS)
+    launch(
+        *(resize_kernel, grid, crops.data, crops.table, *down, *across, target.data, target.spans, histograms),
+        *(*down.weights.shape[1:], across.weights.shape[1], target.width, WEIGHT_BITS, ROWS, COLUMNS),
+    )
+    return histograms
+
+
+@triton.jit(do_not_specialize=["down_counts", "across_counts", "down_taps", "tallest", "across_taps"])
+def resize_kernel(
+    pixels: Plane,
+    table: Plane,
+    tops: Plane,
+    down: Plane,
+    down_counts: Plane,
+    lefts: Plane,
+    across: Plane,
+    across_counts: Plane,
+    levels: Plane,
+    spans: Plane,
+    histograms: Plane,
+    down_taps: Plane,
+    tallest: Plane,
+    across_taps: Plane,
+    WIDTH: tl.constexpr,
+    BITS: tl.constexpr,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> None:
+    """One program a tile. It does both axes at once, which rereads cached pixels but stores nothing between."""
+    image = tl.program_id(0).to(tl.int64)
+    height = tl.load(spans + 2 * image + 1)
+    if tl.program_id(1) * ROWS < height:
+        y = tl.program_id(1) * ROWS + tl.arange(0, ROWS)[:, None]
+        x = tl.program_id(2) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
+        inside, pitch = (y < height) & (x < WIDTH), tl.load(table + 3 * image + 2)
+        top = tl.load(tops + image * tallest + y, mask=y < height, other=0)
+        left = tl.load(lefts + image * WIDTH + x, mask=x < WIDTH, other=0)
+        corner = pixels + tl.load(table + 3 * image) + top * pitch + left
+        rows, columns = tl.load(down_counts + image), tl.load(across_counts + image)
+        sums, row = tl.full((ROWS, COLUMNS), 1 << (2 * BITS - 1), tl.int32), 0
+        while row < rows:
+            line, column = tl.zeros((ROWS, COLUMNS), tl.int32), 0
+            while column < columns:
+                weight = tl.load(across + (image * across_taps + column) * WIDTH + x, mask=x < WIDTH, other=0)
+                line += weight * tl.load(corner + row * pitch + column).to(tl.int32)
+                column += 1
+            sums += line * tl.load(down + (image * down_taps + row) * tallest + y, mask=y < height, other=0)
+            row += 1
+        level = tl.minimum(tl.maximum(sums >> (2 * BITS), 0), 255)
+        tl.store(levels + (tl.load(spans + 2 * image) + y) * WIDTH + x, level.to(tl.uint8), mask=inside)
+        # Paper is counted once a tile, or every thread would queue for its bin.
+        tl.atomic_add(histograms + 256 * image + level, 1, mask=inside & (level > 0), sem="relaxed")
+        tl.atomic_add(histograms + 256 * image, tl.sum((inside & (level == 0)).to(tl.int32)), sem="relaxed")
+
+
+def binarise(source: Strip, thresholds: Tensor, target: Strip) -> None:
+    unchanged = np.tile(np.array([0, 0, ONE, 0]), (len(source), 1, 1))
+    render(source, thresholds, upload(unchanged, source.data.device), target)

@@ -1,0 +1,19 @@
+"""An attribute that is computed when it is first read."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class lazy(Generic[T]):
+    """`functools.cached_property`, which on Python 3.11 has one lock for all instances and so makes threads queue."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, _owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
+        return value
