@@ -21,6 +21,7 @@ data:
   pattern: null  # how its file names give writer and kind, if its layout is unknown
   compare: null  # a second data set, reported beside the first
   train: null  # another data set, or a list, whose writers are all development writers
+  compare_pattern: null
   train_pattern: null
   seen: auto  # writers that a method was fitted on: drop, keep, or auto, which keeps only the built-in fusion's
   duplicates: drop  # or keep, which marks the results
@@ -44,6 +45,7 @@ seed: 0
 repeats: 1
 references: 12
 tests: null
+forgeries: null
 writers: all
 development: null  # writers to learn from, not test: 0.5, 50, [1,2,3], odd, even or 11folds
 folds: 5

@@ -22,9 +22,14 @@ from sigtorch.reporting.folder import RESULTS, refuse_finished
 def sweep(config: DictConfig, out: Path, device: str) -> None:
     refuse_finished(out)
     from sigtorch.launching.plan import make_plan
-    from sigtorch.run import run
+    from sigtorch.reporting.outputs import show_report
+    from sigtorch.run import Terminal, presentation_of, run
 
-    run(make_plan(config, list(HydraConfig.get().overrides.task), out=out, device=device))
+    overrides = list(HydraConfig.get().overrides.task)
+    with hydra_errors():
+        plan = make_plan(config, [override.partition("=")[0] for override in overrides], device=device)
+    studies = run(plan, Terminal(), out, config, overrides)
+    show_report(out, studies, presentation_of(config))  # after the files, so that a closed pipe loses nothing
 
 
 def job(config: DictConfig) -> None:
@@ -47,7 +52,7 @@ def _dispatch(config: DictConfig) -> None:
     if HydraConfig.get().mode == RunMode.MULTIRUN:
         job(config)
     else:
-        sweep(config, Path(str(config.out)).expanduser(), config.device)
+        run_command(lambda: sweep(config, Path(str(config.out)).expanduser(), config.device))
 
 
 def main() -> None:

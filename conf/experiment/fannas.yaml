@@ -1,6 +1,8 @@
 # @package _global_
 experiment:
   name: fannas
+  measures: [rank1_pct, rank5_pct, eer_random_pct]  # that lead the report
+  case_studies: true
   cells:
     - features: [angle8, angle4, angle2, angle2_smooth, dct2]
       protocol: [holdout]

@@ -1,2 +1,2 @@
-_target_: sigtorch.evaluation.protocols.Given
+_target_: sigtorch.experiments.protocols.Given
 name: given

@@ -1,4 +1,5 @@
-_target_: sigtorch.evaluation.protocols.Holdout
+_target_: sigtorch.experiments.protocols.Holdout
 name: holdout
 references: ${references}
 tests: ${tests}
+forgeries: ${forgeries}

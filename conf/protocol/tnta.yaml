@@ -1,5 +1,5 @@
 # Train on 15 of 25 free samples; test on the rest and on all framed ones.
-_target_: sigtorch.evaluation.protocols.FrameProtocol
+_target_: sigtorch.experiments.protocols.FrameProtocol
 name: tnta
 train_free: 0.6
 train_framed: 0

@@ -1,5 +1,5 @@
 # Train on 16 of 25 free samples; test on the other free ones.
-_target_: sigtorch.evaluation.protocols.FrameProtocol
+_target_: sigtorch.experiments.protocols.FrameProtocol
 name: tntn
 train_free: 0.64
 train_framed: 0

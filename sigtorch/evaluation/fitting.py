@@ -9,7 +9,7 @@ from torch import Tensor
 
 from sigtorch.errors import SigtorchError
 from sigtorch.evaluation.curves import equal_error_threshold
-from sigtorch.evaluation.population import places
+from sigtorch.grouping import places
 from sigtorch.methods import FeatureKind
 from sigtorch.models import Classifier, Model
 from sigtorch.seeding import stream

@@ -69,6 +69,7 @@ class Corpus:
     @staticmethod
     def read(dataset: Dataset, requests: Sequence[Request], reading: Reading, watcher: Watcher) -> "Corpus":
         """Its ink, and in the same pass these features of the scans as they are."""
+        watcher.found(dataset)
         if dataset.embeddings is None:
             with watcher.progress(f"Reading {dataset.name}", len(dataset.samples)) as advance:
                 extracted = extract(

@@ -69,8 +69,8 @@ def _by_number(names: Sequence[str], present: np.ndarray) -> np.ndarray:
 
 def _listed(names: Sequence[str], wanted: Sequence[object]) -> np.ndarray:
     """Hydra reads 007 as a number, so a number stands for the name that has its value."""
-    by_value = {int(name): at for at, name in enumerate(names) if name.isdecimal()}
-    known: dict[object, int] = by_value | {name: at for at, name in enumerate(names)}  # type: ignore[assignment]
+    known: dict[object, int] = {int(name): at for at, name in enumerate(names) if name.isdecimal()}
+    known.update({name: at for at, name in enumerate(names)})
     if missing := [writer for writer in wanted if writer not in known]:
         raise SigtorchError(f"development names the writer {missing[0]}, who is not in the data")
     return np.isin(np.arange(len(names)), [known[writer] for writer in wanted])

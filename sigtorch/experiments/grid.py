@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -48,15 +47,11 @@ class _Task:
 @dataclass(frozen=True)
 class Grid:
     corpus: Corpus
+    roster: Roster
     round: Round
     rules: Rules
     repeats: range
     framed: View | None  # with simulated frames, where a protocol needs them
-
-    @cached_property
-    def roster(self) -> Roster:
-        population = self.round.population
-        return Roster(population.names, [sample.key for sample in population.dataset.samples], population.framed)
 
     def feasible(self, cells: Sequence[Cell]) -> list[Cell]:
         """Without the cells that ask for more writers than there are, or that repeat an all-writers cell."""

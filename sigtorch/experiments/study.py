@@ -9,7 +9,8 @@ import numpy as np
 
 from sigtorch.data.samples import Dataset
 from sigtorch.evaluation.measures import Outcome, measure, reference_point
-from sigtorch.evaluation.results import PLAIN, CellResult, ReferencePoint, Study
+from sigtorch.evaluation.results import CellResult, ReferencePoint, Study
+from sigtorch.evaluation.scores import Roster
 from sigtorch.evaluation.summary import summarise
 from sigtorch.experiments.cells import Cell, Depth
 from sigtorch.experiments.corpus import Corpus, View
@@ -67,15 +68,16 @@ def _study(plan: Plan, dataset: Dataset, watcher: Watcher) -> Study:
     cells: list[Cell] = []
     notes = [*plan.notes, *dataset.notes]
     methods = list(dict.fromkeys(cell.method for cell in plan.cells))
+    roster = Roster(corpus.population.names, [sample.key for sample in dataset.samples], corpus.population.framed)
     with watcher.stage("evaluate"):
         for number, current in enumerate(rounds(corpus, methods, plan.learning)):
             repeats = range(number * plan.rules.repeats, (number + 1) * plan.rules.repeats)
-            grid = Grid(corpus, current, plan.rules, repeats, framed)
+            grid = Grid(corpus, roster, current, plan.rules, repeats, framed)
             if number == 0:
                 cells, notes = grid.feasible(plan.cells), notes + current.notes
             _run(grid, [*cells, *_curve(cells[0], plan.reference_curve, current)], tallies, watcher, prefix)
-    results = [_result(plan, dataset, cell, tallies[cell], watcher.scores_file(prefix + cell.name)) for cell in cells]
-    watcher.finished([prefix + cell.name for cell in cells])
+    results = [_result(plan, dataset, cell, tallies[cell]) for cell in cells]
+    watcher.rows += [prefix + cell.name for cell in cells]
     if missing := {cell.writers for cell in plan.cells if cell.writers} - {result.writers for result in results}:
         notes.append(f"No cells with {sorted(missing)} writers: fewer than that have enough samples.")
     return Study(
@@ -118,7 +120,8 @@ def _run(grid: Grid, cells: list[Cell], tallies: dict[Cell, _Tally], watcher: Wa
                 tally.seconds += scored.seconds
                 tally.left_out.update(scored.left_out)
                 tally.seen.update(tested[seen[scored.cell.method][tested]].tolist())
-                watcher.scored(prefix + scored.cell.name, scored.repeat, scored.scores)
+                for listener in watcher.listeners:
+                    listener(prefix + scored.cell.name, scored.repeat, scored.scores)
             advance(1)
 
 
@@ -129,8 +132,8 @@ def _mean_point(points: list[ReferencePoint]) -> ReferencePoint:
     return replace(points[0], eer_pct=pooled, eer_user_pct=own)
 
 
-def _result(plan: Plan, dataset: Dataset, cell: Cell, tally: _Tally, scores_file: str) -> CellResult:
-    unaltered = PLAIN if any(other.alteration for other in plan.cells) else ""
+def _result(plan: Plan, dataset: Dataset, cell: Cell, tally: _Tally) -> CellResult:
+    unaltered = "plain" if any(other.alteration for other in plan.cells) else ""
     return CellResult(
         features=cell.method.features_name,
         classifier=cell.method.classifier_name,
@@ -139,9 +142,9 @@ def _result(plan: Plan, dataset: Dataset, cell: Cell, tally: _Tally, scores_file
         frames="" if not cell.protocol.uses_frames else "recorded" if dataset.records_frames else "simulated",
         condition=cell.alteration.name if cell.alteration else unaltered,
         strength=cell.alteration.condition.strength if cell.alteration else nan,
+        strength_unit=cell.alteration.condition.unit if cell.alteration else "",
         writers_seen=len(tally.seen),
         trained_on=tally.trained_on,
         left_out=sorted(tally.left_out),
         seconds=tally.seconds / len(tally.outcomes),
-        scores_file=scores_file,
     )

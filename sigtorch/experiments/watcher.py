@@ -2,20 +2,22 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from sigtorch.data.samples import Skipped
-
-if TYPE_CHECKING:
-    from sigtorch.evaluation.scores import Scores
+from sigtorch.data.samples import Dataset, Skipped
+from sigtorch.evaluation.scores import Scores
 
 
 class Watcher:
-    """Told what happens, as it happens. This one only keeps the time."""
+    """Told what happens, as it happens. This one only keeps the time, and passes scores on.
+
+    Each of `listeners` gets every repeat's scores, under a name that no other row of the sweep has.
+    """
 
     def __init__(self) -> None:
         self.seconds: dict[str, float] = {}
+        self.rows: list[str] = []  # the names of the finished rows, in order
+        self.listeners: list[Callable[[str, int, Scores], object]] = []
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -23,18 +25,11 @@ class Watcher:
         yield
         self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start
 
-    @contextmanager
-    def progress(self, description: str, total: int) -> Iterator[Callable[[int], object]]:
-        yield lambda count: None
+    def progress(self, description: str, total: int) -> AbstractContextManager[Callable[[int], object]]:
+        return nullcontext(lambda count: None)
+
+    def found(self, dataset: Dataset) -> None:
+        pass
 
     def skipped(self, files: Sequence[Skipped]) -> None:
         pass
-
-    def scored(self, row: str, repeat: int, scores: "Scores") -> None:
-        """`row` is a name that no other row of the sweep has."""
-
-    def scores_file(self, row: str) -> str:
-        return ""
-
-    def finished(self, rows: Sequence[str]) -> None:
-        """One data set's rows, in the order of its results."""

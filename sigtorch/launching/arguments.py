@@ -13,7 +13,7 @@ from sigtorch.errors import SigtorchError
 from sigtorch.launching import CONF
 
 PATH_KEYS = ("data.root", "data.compare", "data.train", "out", "cache_dir", "backbone.weights", "method")
-PATTERN_KEYS = ("data.pattern", "data.train_pattern")
+PATTERN_KEYS = ("data.pattern", "data.compare_pattern", "data.train_pattern")
 LIST_KEYS = ("data.train", "method")  # of those, the ones that also take [a,b]
 GROUPS = ("experiment", "features", "protocol", "classifier", "launcher")
 OPEN_SECTIONS = (*GROUPS, "methods", "hydra")  # whose keys are the user's to add

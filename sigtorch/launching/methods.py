@@ -3,27 +3,25 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any, NoReturn
 
-from hydra.errors import InstantiationException
-from hydra.utils import instantiate
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
-from sigtorch.errors import SigtorchError, describe_failure
+from sigtorch.errors import SigtorchError
+from sigtorch.experiments.corpus import EMBEDDINGS
 from sigtorch.imaging.ink import Cleaning
-from sigtorch.launching import CONF
 from sigtorch.launching.config import as_list, compose, hydra_errors
+from sigtorch.launching.parts import Settings, build, option, resolved
 from sigtorch.methods import Calibration, FeatureKind, Method
 from sigtorch.methods.files import load_method
-from sigtorch.methods.plugins import look_in_current_folder, name_of
+from sigtorch.methods.plugins import name_of
+from sigtorch.methods.rows import Memo
 from sigtorch.models.coding import Pca
-from sigtorch.seeding import seeded
 
-Settings = dict[str, Any]
 DEFAULT_METHOD = "strokes"
-EMBEDDINGS = "embeddings"  # the features that a data set brings with it, in place of images
 
 
 @dataclass(frozen=True)
@@ -67,65 +65,79 @@ def make_method(
     keys["method"] = method
     own = Own.take_from(keys)
     with hydra_errors():
-        methods = MethodMaker(compose(overrides, keys), own).chosen({"method": [DEFAULT_METHOD]})
+        methods = MethodMaker(compose(overrides, keys), own).chosen({"method": [DEFAULT_METHOD]}, "ridge")
     if len(methods) != 1:
         raise SigtorchError(f"method must name one method; got {method!r}")
     return methods[0]
 
 
+@dataclass(frozen=True, eq=False)
+class _Classifier:
+    classifier: Any
+    name: str
+    settings: Settings | None
+
+
 class MethodMaker:
-    """Methods from one maker share their kinds of features, which are then extracted and coded once."""
+    """Each part is built once, so methods from one maker share their features, which are extracted and coded once.
+
+    A `group` is an entry of an experiment's cells. `stand_in` names the classifier for features that the group's own
+    cannot read.
+    """
 
     def __init__(self, config: DictConfig, own: Own) -> None:
-        self._config, self._own = config, own
-        self._kinds: dict[tuple[str, bool], FeatureKind] = {}
+        self._config, self._own, self._made = config, own, Memo()
 
-    def declared(self, group: Mapping[str, Any]) -> list[Method]:
-        """The methods of one of an experiment's groups of cells."""
-        return [self._method(self._named_kinds(f), self._named(c), group) for f, c in self._declarations(group)]
+    def declared(self, group: Mapping[str, Any], stand_in: str) -> list[Method]:
+        return [self._method(self._kinds(f), self._classifier(c), stand_in) for f, c in self._declarations(group)]
 
-    def chosen(self, group: Mapping[str, Any]) -> list[Method]:
-        """The same, with the method, features or classifier that the user chose put in."""
-        features, classifier = self._chosen_kinds(), self._chosen_classifier()
-        methods = [self._own.method] if self._own.method else []
-        declarations = [] if methods or self._config.method else self._declarations(group)
+    def chosen(self, group: Mapping[str, Any], stand_in: str) -> list[Method]:
+        """The group's methods, with the method, features or classifier that the user chose put in."""
+        features, classifier = self._chosen_kinds, self._chosen_classifier
+
+        def filled(declared: Mapping[str, Any]) -> list[Method]:
+            return [
+                self._method(
+                    features or self._kinds(f), classifier or self._classifier(c), None if classifier else stand_in
+                )
+                for f, c in self._declarations(declared)
+            ]
+
+        def whole(method: Method) -> Method:
+            if features or classifier:
+                raise SigtorchError("A trained method keeps its features and classifier: choose either it, or them.")
+            return method
+
+        methods = [whole(self._own.method)] if self._own.method else []
         for name in map(str, as_list(self._config.method)):
-            if name in self._config.methods:
-                declarations += self._declarations({"method": [name]})
-            else:
-                methods.append(self._from_file(name))
-        if methods and (features or classifier):
-            raise SigtorchError("A trained method keeps its features and classifier: choose either it, or them.")
-        return methods + [
-            self._method(features or self._named_kinds(f), classifier or self._named(c), None if classifier else group)
-            for f, c in declarations
-        ]
+            methods += filled({"method": [name]}) if name in self._config.methods else [whole(self._from_file(name))]
+        return methods or filled(group)
 
     def _declarations(self, group: Mapping[str, Any]) -> list[tuple[str, str]]:
         if "method" not in group:
             return list(product(group["features"], group["classifier"]))
-        return [
-            (self._config.methods[name].features, self._config.methods[name].classifier) for name in group["method"]
-        ]
+        declared = [self._config.methods[name] for name in group["method"]]
+        return [(method.features, method.classifier) for method in declared]
 
     def _from_file(self, name: str) -> Method:
         path = Path(name).expanduser()
         if not path.is_file():
             names = ", ".join(map(str, self._config.methods))
             raise SigtorchError(f"method must be one of {names}, or a file from `sigtorch train`; got {name!r}")
-        return load_method(path, self._own.plugins)
+        return self._made.once(path, lambda: load_method(path, self._own.plugins))
 
-    def _method(self, kinds: Sequence[FeatureKind], part: "_Classifier", group: Mapping[str, Any] | None) -> Method:
-        """A classifier that `reads` one extractor's rows gets them raw. With others, a stand-in takes its place."""
+    def _method(self, kinds: tuple[FeatureKind, ...], part: _Classifier, stand_in: str | None) -> Method:
+        """A classifier that `reads` one extractor's rows gets them without their coding."""
         if reads := getattr(part.classifier, "reads", None):
-            if len(kinds) > 1 or not isinstance(kinds[0].extractor, reads):
-                if group is None:
+            (first, *others) = kinds
+            if others or not isinstance(first.extractor, reads):
+                if stand_in is None:
                     raise SigtorchError(f"classifier={part.name} needs features=strokes. For others, try ridge.")
-                return self._method(kinds, self._named(group.get("stand_in", "ridge")), None)
-            kinds = [self._kinds.setdefault((kinds[0].name, False), replace(kinds[0], coding=None))]
+                return self._method(kinds, self._classifier(stand_in), None)
+            kinds = (self._made.once(first, lambda: replace(first, coding=None)),)
         config = self._config
-        return Method(
-            tuple(kinds),
+        method = Method(
+            kinds,
             part.classifier,
             part.name,
             classifier_settings=part.settings,
@@ -133,87 +145,56 @@ class MethodMaker:
             calibration=Calibration(folds=config.folds),
             seed=config.seed,
         )
+        return self._made.setdefault((kinds, part), method)
 
-    def _named(self, name: str) -> "_Classifier":
-        return self._classifier(option(self._config, "classifier", name))
+    def _classifier(self, name: str) -> _Classifier:
+        return self._built(option(self._config, "classifier", name))
 
-    def _chosen_classifier(self) -> "_Classifier | None":
-        if (own := self._own.classifier) is not None:
-            if isinstance(own, type) or not hasattr(own, "fit"):
-                raise SigtorchError(f"classifier must be a name, or an object with a fit method; got {own!r}")
-            return _Classifier(own, name_of(own), None)
-        return (
-            self._classifier(resolved(self._config.classifier, self._config)) if "classifier" in self._config else None
+    @cached_property
+    def _chosen_classifier(self) -> _Classifier | None:
+        if (own := self._own.classifier) is None:
+            return (
+                self._built(resolved(self._config.classifier, self._config)) if "classifier" in self._config else None
+            )
+        if isinstance(own, type) or not hasattr(own, "fit"):
+            raise SigtorchError(f"classifier must be a name, or an object with a fit method; got {own!r}")
+        return _Classifier(own, name_of(own), None)
+
+    def _built(self, settings: Settings) -> _Classifier:
+        recipe, seed = _without(settings, "name"), self._config.seed
+        return self._made.once(
+            repr(settings), lambda: _Classifier(build(recipe, "classifier", seed), _name(settings), recipe)
         )
 
-    def _classifier(self, settings: Settings) -> "_Classifier":
-        recipe = _without(settings, "name")
-        return _Classifier(build(recipe, "classifier", self._config.seed), _name(settings), recipe)
-
-    def _named_kinds(self, names: str) -> list[FeatureKind]:
+    def _kinds(self, names: str) -> tuple[FeatureKind, ...]:
         if names == EMBEDDINGS:
-            return [self._kind(EMBEDDINGS, _no_images)]
+            return (self._kind(EMBEDDINGS, _no_images),)
         parts = [option(self._config, "features", name) for name in names.split("+")]
-        return [self._kind(name, settings) for part in parts for name, settings in part.items()]
+        return tuple(self._kind(name, settings) for part in parts for name, settings in part.items())
 
-    def _chosen_kinds(self) -> list[FeatureKind]:
+    @cached_property
+    def _chosen_kinds(self) -> tuple[FeatureKind, ...]:
         chosen = resolved(self._config.features, self._config) if "features" in self._config else {}
         if "_target_" in chosen:
             chosen = {_name(chosen): _without(chosen, "name")}
-        return [self._kind(name, given) for name, given in {**chosen, **self._own.features}.items()]
+        return tuple(self._kind(name, given) for name, given in {**chosen, **self._own.features}.items())
 
     def _kind(self, name: str, given: Any) -> FeatureKind:
-        if (name, True) not in self._kinds:
-            kind, pca = self._new_kind(name, given), self._config.pca
-            coded = kind if pca is None else replace(kind, coding=Pca(components=pca, first=kind.coding))
-            self._kinds[name, True] = coded
-        return self._kinds[name, True]
+        def make() -> FeatureKind:
+            kind, pca = _feature_kind(name, given, self._config.seed), self._config.pca
+            return kind if pca is None else replace(kind, coding=Pca(components=pca, first=kind.coding))
 
-    def _new_kind(self, name: str, given: Any) -> FeatureKind:
-        if callable(given) and not isinstance(given, type):
-            return FeatureKind(name, given)
-        if not isinstance(given, dict):
-            raise SigtorchError(f"features.{name} must be callable, or hold a _target_ and its settings; got {given!r}")
-        recipe, coding, seed = _without(given, "coding"), given.get("coding"), self._config.seed
-        extractor = build(recipe, f"features.{name}", seed)
-        return FeatureKind(
-            name, extractor, build(coding, f"features.{name}.coding", seed) if coding else None, recipe, coding
-        )
+        return self._made.once((name, repr(given) if isinstance(given, dict) else id(given)), make)
 
 
-@dataclass(frozen=True)
-class _Classifier:
-    classifier: Any
-    name: str
-    settings: Settings | None
-
-
-def option(config: DictConfig, axis: str, name: str) -> Settings:
-    path = CONF / axis / f"{name}.yaml"
-    if not path.exists():
-        raise SigtorchError(f"There is no {axis} named {name}")
-    return resolved(OmegaConf.load(path), config)
-
-
-def resolved(node: Any, config: DictConfig) -> Any:
-    if not OmegaConf.is_dict(node):
-        raise SigtorchError(f"Expected a _target_ and its settings; got {node!r}")
-    return OmegaConf.to_container(OmegaConf.create(OmegaConf.to_container(node), parent=config), resolve=True)
-
-
-def build(settings: Settings, key: str, seed: int = 0) -> Any:
-    """Under the seed, so that a network with random weights is the same one every time."""
-    if "_target_" not in settings:
-        raise SigtorchError(f"{key} needs a _target_")
-    if not str(settings["_target_"]).startswith("sigtorch."):
-        look_in_current_folder()
-    try:
-        with seeded(seed):
-            return instantiate(settings, _convert_="all")
-    except InstantiationException as error:
-        cause = error.__cause__ or error
-        plain = isinstance(cause, SigtorchError | ImportError | InstantiationException)
-        raise SigtorchError(f"{key}: {cause if plain else describe_failure(cause)}") from None
+def _feature_kind(name: str, given: Any, seed: int) -> FeatureKind:
+    if callable(given) and not isinstance(given, type):
+        return FeatureKind(name, given)
+    if not isinstance(given, dict):
+        raise SigtorchError(f"features.{name} must be callable, or hold a _target_ and its settings; got {given!r}")
+    recipe, coding = _without(given, "coding"), given.get("coding")
+    extractor = build(recipe, f"features.{name}", seed)
+    return FeatureKind(name, extractor, coding and build(coding, f"features.{name}.coding", seed), recipe, coding)
 
 
 def _no_images(batch: object) -> NoReturn:

@@ -1,10 +1,9 @@
 """A composed config, checked and turned into a plain `Plan`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import torch
 from omegaconf import DictConfig, OmegaConf
 
 from sigtorch.data.layouts import MANIFEST_HELP
@@ -12,76 +11,98 @@ from sigtorch.data.load import load_dataset
 from sigtorch.data.samples import Dataset
 from sigtorch.data.synthetic import synthetic_dataset
 from sigtorch.errors import SigtorchError, require_choice, require_count, require_share
-from sigtorch.evaluation.protocols import Holdout, Rules
-from sigtorch.extraction.cache import default_folder
-from sigtorch.extraction.pipeline import Options
+from sigtorch.experiments.cells import Cell
+from sigtorch.experiments.corpus import Reading
+from sigtorch.experiments.pairs import Pairs
+from sigtorch.experiments.plan import Plan
+from sigtorch.experiments.protocols import Holdout, Rules
+from sigtorch.experiments.rounds import Learning
+from sigtorch.extraction.store import default_folder
+from sigtorch.extraction.work import Options
 from sigtorch.imaging.frames import Frames
+from sigtorch.imaging.ink import Cleaning
 from sigtorch.kernels.backend import Backend
+from sigtorch.launching import CONF
 from sigtorch.launching.cells import make_cells
-from sigtorch.launching.config import check
+from sigtorch.launching.config import as_list, check
 from sigtorch.launching.methods import Own
-from sigtorch.reporting.terminal import say
-from sigtorch.run import Plan
 
 
-def make_plan(config: DictConfig, overrides: list[str], *, out: Path, device: str) -> Plan:
+def make_plan(config: DictConfig, given: Sequence[str], *, device: str, own: Own | None = None) -> Plan:
+    """`given` are the keys that the user set."""
     check(config)
-    _check(config)
-    if config.threads:
-        torch.set_num_threads(config.threads)
-    options = Options(
-        backend=Backend.choose(device, thinning=config.thinning.engine),
-        cache=Path(config.cache_dir or default_folder()).expanduser() if config.cache else None,
-        despeckle=config.despeckle,
-        frames=Frames(**config.frames),
-        batch_size=config.batch_size,
-    )
-    rules = Rules(**{key: config[key] for key in ("seed", "repeats", "folds", "unseen", "impostors")})
-    datasets = _datasets(config.data)
-    cells = make_cells(config, Own(), embeddings=datasets[0].embeddings is not None)
-    settings: Any = OmegaConf.to_container(config, resolve=True)
-    if any(item.startswith("references=") for item in overrides) and not isinstance(cells[0].protocol, Holdout):
-        say(f"references has no effect on {cells[0].protocol.name}: it belongs to protocol=holdout.", "yellow")
-    return Plan(
-        experiment=config.experiment.name,
-        datasets=datasets,
-        cells=cells,
-        out=out,
-        options=options,
-        rules=rules,
-        keep_copies=config.data.duplicates == "keep",
-        max_failed=config.data.max_failed,
-        write_scores=config.scores,
-        reference_curve=list(config.reference_curve),
-        settings=settings | {"overrides": overrides},
-    )
-
-
-def _check(config: DictConfig) -> None:
-    for key in ("cache", "scores", "despeckle"):
-        require_choice(key, config[key], True, False)
-    for key in ("threads", "batch_size"):
-        require_count(key, 1 if config[key] is None else config[key])
-    for count in config.reference_curve if OmegaConf.is_list(config.reference_curve) else [None]:
-        require_count("each item of the list reference_curve", count)
     require_choice("data.duplicates", config.data.duplicates, "drop", "keep")
     require_share("data.max_failed", config.data.max_failed)
+    for count in config.reference_curve if OmegaConf.is_list(config.reference_curve) else [None]:
+        require_count("each item of the list reference_curve", count)
+    options = _options(config, device)
+    rules = Rules(**{key: config[key] for key in ("seed", "repeats", "unseen", "impostors")})
+    datasets = _datasets(config.data)
+    cells = make_cells(config, own or Own(), embeddings=datasets[0].embeddings is not None)
+    for dataset in datasets:
+        if dataset.pairs is not None and not all(isinstance(cell.protocol, Pairs) for cell in cells):
+            raise SigtorchError(f"{dataset.name} is a list of pairs: evaluate it with experiment=pairs")
+    keep_copies = config.data.duplicates == "keep"
+    choice = as_list(config.development) if OmegaConf.is_list(config.development) else config.development
+    return Plan(
+        datasets=datasets,
+        training_sets=[_load(root, "data.train", config.data.train_pattern) for root in as_list(config.data.train)],
+        cells=cells,
+        reference_curve=list(config.reference_curve),
+        reading=Reading(
+            options=options, cleaning=_cleaning(cells), keep_copies=keep_copies, max_failed=config.data.max_failed
+        ),
+        learning=Learning(choice=choice, seen=config.data.seen, seed=config.seed),
+        rules=rules,
+        frames=Frames(**config.frames),
+        threads=config.threads,
+        notes=_idle_settings(given, cells),
+    )
+
+
+def _options(config: DictConfig, device: str) -> Options:
+    engines = {"thinning": config.thinning.engine, "cells": config.cells.engine, "kernels": config.kernels}
+    return Options(
+        backend=Backend.choose(device, **engines),
+        cache=Path(str(config.cache_dir or default_folder())).expanduser() if config.cache else None,
+        cache_limit_gb=config.cache_limit_gb,
+        batch_size=config.batch_size,
+    )
+
+
+def _cleaning(cells: Sequence[Cell]) -> Cleaning:
+    first, *others = dict.fromkeys(cell.method.cleaning for cell in cells)
+    if others:
+        raise SigtorchError(f"The methods of one sweep must clean scans alike; got {first} and {others[0]}")
+    return first
+
+
+def _idle_settings(given: Sequence[str], cells: Sequence[Cell]) -> list[str]:
+    """A classifier's settings lie in the section of its name."""
+    notes = []
+    if "references" in given and not isinstance(cells[0].protocol, Holdout):
+        notes.append(f"Warning: references has no effect on {cells[0].protocol.name}: it belongs to protocol=holdout.")
+    used = {cell.method.classifier_name for cell in cells}
+    for key in given:
+        section = key.partition(".")[0]
+        if (CONF / "classifier" / f"{section}.yaml").exists() and section not in used:
+            notes.append(f"Warning: {key} has no effect on these rows: it belongs to classifier={section}.")
+    return notes
 
 
 def _datasets(data: DictConfig) -> list[Dataset]:
-    first = synthetic_dataset(**data.synthetic) if data.root is None else _load(data.root, "data.root")
+    first = synthetic_dataset(**data.synthetic) if data.root is None else _load(data.root, "data.root", data.pattern)
     if data.compare is None:
         return [first]
-    second = _load(data.compare, "data.compare")
+    second = _load(data.compare, "data.compare", data.compare_pattern)
     return [first, replace(second, name=f"{second.name} (compared)") if second.name == first.name else second]
 
 
-def _load(root: object, key: str) -> Dataset:
+def _load(root: object, key: str, pattern: str | None) -> Dataset:
     if root == "":
         raise SigtorchError(f"{key} is empty: give a folder, a manifest or an .npz file")
-    dataset = load_dataset(str(root))
-    if dataset.found["writers"] < 2:
-        raise SigtorchError(
-            f"{root} reads as one writer's scans, and a sweep needs two. If it holds more: {MANIFEST_HELP}"
-        )
+    dataset = load_dataset(str(root), pattern=pattern)
+    if dataset.found["writers"] < 2 and key != "data.train":
+        advice = " ".join([*dataset.notes, MANIFEST_HELP])
+        raise SigtorchError(f"{root} reads as one writer's scans, and a sweep needs two. If it holds more: {advice}")
     return dataset

@@ -1,0 +1,2 @@
+_target_: sigtorch.experiments.pairs.Pairs
+name: pairs
