@@ -32,9 +32,8 @@ def feature_fingerprint(extractor: object, settings: object, context: object) ->
     digest = hashlib.sha256(_engine((*_INK_CODE, "features")).encode())
     files, modules = set(_named_files(extractor, settings)), set()
     for part, count in parts_of((extractor, settings, context)):
-        if part is Opaque:
+        if part is Opaque or (own := _own_bytes(part)) is None:
             return None
-        own = _own_bytes(part)
         digest.update(f"{type(part).__name__} {count} {len(own)} ".encode())
         digest.update(own)
         modules.add(home_of(part))
@@ -72,9 +71,11 @@ def _hash_files(paths: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
-def _own_bytes(part: object) -> bytes:
-    """What a part is, apart from the parts that it holds."""
+def _own_bytes(part: object) -> bytes | None:
+    """What a part is, apart from the parts that it holds. None for a tensor that has no values yet."""
     if isinstance(part, torch.Tensor):
+        if torch.nn.parameter.is_lazy(part) or part.is_meta:
+            return None
         dense = part.detach().cpu().to_dense()
         values = (dense.dequantize() if dense.is_quantized else dense).contiguous().view(-1).view(torch.uint8)
         return f"{part.dtype} {part.shape}".encode() + values.numpy().tobytes()

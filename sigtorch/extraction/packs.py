@@ -16,9 +16,9 @@ from typing import NamedTuple
 from sigtorch.storage import write_whole
 
 KEY_SIZE = 16
-MAGIC = b"sigtorch pack 1\n"
-NAME = re.compile(r"(?P<shelf>(?P<kind>[a-z]+)-[0-9a-f]{32})-[0-9a-f]{24}\.pack")
-_HEAD = struct.Struct(f"<{len(MAGIC)}sQ")  # and the number of entries
+_MAGIC = b"sigtorch pack 1\n"
+_NAME = re.compile(r"(?P<stem>(?P<kind>[a-z]+)-[0-9a-f-]+)-(?P<checksum>[0-9a-f]{8})\.pack")
+_HEAD = struct.Struct(f"<{len(_MAGIC)}sQ")  # and the number of entries
 _INDEX_ROW = struct.Struct(f"<{KEY_SIZE}sII")  # key, size, checksum
 
 
@@ -31,7 +31,14 @@ class Entry(NamedTuple):
 
 def new_pack(folder: Path, shelf: str) -> Path:
     """Names sort by age, so that an entry made in place of a damaged one is the one found."""
-    return folder / f"{shelf}-{time.time_ns():016x}{secrets.token_hex(4)}.pack"
+    stem = f"{shelf}-{time.time_ns():016x}{secrets.token_hex(4)}"
+    return folder / f"{stem}-{zlib.crc32(stem.encode()):08x}.pack"
+
+
+def kind_of(name: str) -> str | None:
+    """What a pack holds, or None if the name is no pack's. It ends in its own checksum, so it can be no accident."""
+    found = _NAME.fullmatch(name)
+    return found["kind"] if found and int(found["checksum"], 16) == zlib.crc32(found["stem"].encode()) else None
 
 
 def pack_size(contents: Mapping[bytes, bytes]) -> int:
@@ -40,7 +47,7 @@ def pack_size(contents: Mapping[bytes, bytes]) -> int:
 
 def write_pack(pack: Path, contents: Mapping[bytes, bytes]) -> None:
     index = [_INDEX_ROW.pack(key, len(content), _checksum(key, content)) for key, content in contents.items()]
-    write_whole(pack, b"".join([_HEAD.pack(MAGIC, len(contents)), *index, *contents.values()]), private=True)
+    write_whole(pack, b"".join([_HEAD.pack(_MAGIC, len(contents)), *index, *contents.values()]), private=True)
 
 
 def read_index(pack: Path) -> Iterator[tuple[bytes, Entry]]:
@@ -50,7 +57,7 @@ def read_index(pack: Path) -> Iterator[tuple[bytes, Entry]]:
             length = pack.stat().st_size
             magic, count = _HEAD.unpack(file.read(_HEAD.size))
             offset = _HEAD.size + count * _INDEX_ROW.size
-            if magic != MAGIC or offset > length:
+            if magic != _MAGIC or offset > length:
                 return
             for key, size, checksum in _INDEX_ROW.iter_unpack(file.read(offset - _HEAD.size)):
                 if offset + size <= length:

@@ -6,7 +6,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MemberDescriptorType, ModuleType
 
@@ -14,8 +14,11 @@ import numpy as np
 import torch
 
 PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, Path, torch.dtype, torch.device, logging.Logger)
-_RESTATED = ("__dict__", "__weakref__", "_abc_impl", "__annotations__", "__dataclass_fields__", "__dataclass_params__")
-_RESTATED += ("__slotnames__", "__orig_bases__", "__parameters__")
+# What Python itself writes into a class, and follows from its source.
+_BOOKKEEPING = {
+    *("__dict__", "__weakref__", "__slotnames__", "_abc_impl", "__annotations__", "__orig_bases__", "__parameters__"),
+    *("__dataclass_fields__", "__dataclass_params__"),
+}
 
 
 class Opaque:
@@ -112,13 +115,14 @@ def _global_names(code: CodeType) -> Iterator[str]:
 def _of_namespace(space: type | ModuleType) -> list[object]:
     if isinstance(space, ModuleType):
         return [{name: value for name, value in vars(space).items() if not name.startswith("__")}]
-    # Methods that `dataclass` writes and the entries of `_RESTATED` follow from the class's source.
-    return [space.__bases__, {name: value for name, value in vars(space).items() if name not in _RESTATED}]
+    return [space.__bases__, {name: value for name, value in vars(space).items() if name not in _BOOKKEEPING}]
 
 
 def _of_instance(part: object) -> list[object]:
     if isinstance(part, property):
         return [part.fget]
+    if isinstance(part, cached_property):
+        return [part.func]
     if isinstance(part, staticmethod | classmethod):
         return [part.__func__]
     if isinstance(part, torch.jit.ScriptModule):  # its weights live outside Python

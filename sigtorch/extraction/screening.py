@@ -64,7 +64,7 @@ def _signings(samples: Sequence[Sample], extracted: Extracted) -> list[list[int]
         [extracted.facts[group[0]].sketch for group in groups],
         [min(samples[index].writer for index in group) for group in groups],
     )
-    joined = defaultdict(list)
+    joined: dict[int, list[int]] = defaultdict(list)
     for number, group in zip(numbers, groups, strict=True):
         joined[number] += group
     return sorted(sorted(group) for group in joined.values())

@@ -1,4 +1,4 @@
-"""What the store holds, and deleting it. A file is ours only if both its name and its content say so."""
+"""What the store holds, and deleting it. Any other file in its folder is left alone."""
 
 import os
 import re
@@ -28,7 +28,7 @@ class Held:
 
 
 def contents(cache: Path) -> list[Held]:
-    return [file for file in _pack_files(cache / PACKS) if _begins_as_pack(file.path)] + list(_old_entries(cache))
+    return [*_pack_files(cache / PACKS), *_old_entries(cache)]
 
 
 def clear(cache: Path) -> list[Held]:
@@ -62,23 +62,15 @@ def make_room(folder: Path, limit: float, *, sparing: Set[Path]) -> bool:
 
 def _evict(file: Held) -> None:
     with suppress(OSError):  # another job was quicker, or the store is read-only
-        if _begins_as_pack(file.path):
-            file.path.unlink()
+        file.path.unlink()
 
 
 def _pack_files(folder: Path) -> Iterator[Held]:
     for name in _names(folder):
-        if pack := packs.NAME.fullmatch(name):
-            yield from _held(folder / name, pack["kind"])
+        if kind := packs.kind_of(name):
+            yield from _held(folder / name, kind)
         elif PARTIAL.fullmatch(name):
             yield from _held(folder / name, UNFINISHED)
-
-
-def _begins_as_pack(path: Path) -> bool:
-    """Also true of one that was cut short."""
-    with suppress(OSError), path.open("rb") as file:
-        return packs.MAGIC.startswith(file.read(len(packs.MAGIC)))
-    return False
 
 
 def _old_entries(cache: Path) -> Iterator[Held]:

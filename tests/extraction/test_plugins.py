@@ -121,6 +121,7 @@ def test_what_cannot_be_known_again_has_no_key(monkeypatch):
     exec("class Mine:\n def __call__(self, batch): pass", notebook)
     assert key(notebook["Mine"]()) is None
     assert key(Holder(threading.Lock())) is None
+    assert key(Holder(nn.LazyLinear(3))) is None
 
 
 def test_networks_run_in_evaluation_mode_on_the_batchs_device(inks):

@@ -181,7 +181,7 @@ def test_clearing_and_eviction_delete_only_what_is_ours(tmp_path, capsys):
     old.parent.mkdir()
     old.write_bytes(zlib.crc32(b"row", zlib.crc32(old.name.encode())).to_bytes(4) + b"row")
     theirs = {tmp_path / "notes.txt", old.with_name("ab" + "c" * 38), pack.path.with_name("mine.pack")}
-    theirs.add(pack.path.with_name(f"ink-{'0' * 32}-{'0' * 24}.pack"))
+    theirs.add(pack.path.with_name(f"ink-{'0' * 32}-{'0' * 24}-{'0' * 8}.pack"))
     for path in theirs:
         path.write_text("a user's own")
     assert main(["cache", "--dir", str(tmp_path)]) == 0

@@ -17,6 +17,8 @@ FEW = 32  # so few sketches can afford a check of all that is within FAR
 LEAF = 512  # the most sketches that are all compared with one another
 TREES = 3  # a close pair that one tree parts nearly always shares a leaf of another
 
+Found = dict[tuple[int, int], float]  # pairs of rows, and their distances
+
 
 def candidate_pairs(sketches: np.ndarray, writers: Sequence[str]) -> list[tuple[int, int]]:
     """Rows of the (n, SKETCH_SIZE) table, the closest pair first."""
@@ -33,19 +35,19 @@ def distances(first: np.ndarray, second: np.ndarray) -> torch.Tensor:
     return torch.addmm(one.square().sum(1, True) + other.square().sum(1), one, other.T, alpha=-2).sqrt_().div_(LENGTH)
 
 
-def _within_writers(sketches: np.ndarray, writers: Sequence[str]) -> dict[tuple[int, int], float]:
+def _within_writers(sketches: np.ndarray, writers: Sequence[str]) -> Found:
     rows_of = defaultdict(list)
     for row, writer in enumerate(writers):
         rows_of[writer].append(row)
-    found = {}
+    found: Found = {}
     for rows in rows_of.values():
         for block in _blocks(sketches, np.array(rows)):
             found |= _close_pairs(sketches, block)
     return found
 
 
-def _between_writers(sketches: np.ndarray, writers: Sequence[str]) -> dict[tuple[int, int], float]:
-    found = {}
+def _between_writers(sketches: np.ndarray, writers: Sequence[str]) -> Found:
+    found: Found = {}
     for block in _blocks(sketches, np.arange(len(sketches))):
         close = _close_pairs(sketches, block)
         found |= {pair: distance for pair, distance in close.items() if writers[pair[0]] != writers[pair[1]]}
@@ -69,7 +71,7 @@ def _leaves(sketches: np.ndarray, rows: np.ndarray, random: np.random.Generator)
         yield from _leaves(sketches, half, random)
 
 
-def _close_pairs(sketches: np.ndarray, rows: np.ndarray, least: float = NEAR) -> dict[tuple[int, int], float]:
+def _close_pairs(sketches: np.ndarray, rows: np.ndarray, least: float = NEAR) -> Found:
     if len(rows) < 2:
         return {}
     apart = distances(sketches[rows], sketches[rows]).fill_diagonal_(torch.inf)

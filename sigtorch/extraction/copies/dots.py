@@ -38,14 +38,14 @@ def _dots_of_runs(lengths: np.ndarray, levels: np.ndarray, width: int, longest: 
     step = 1 if len(levels) > 1 else 0  # ink of one level stores it once
     for run in range(1, len(lengths), 2):
         x += lengths[run - 1]
-        left = np.int64(lengths[run])
+        left = lengths[run]
         while left:
             while x >= width:
                 x, y = x - width, y + 1
             piece = min(left, longest, width - x)
             mass = moment = 0
             for offset in range(piece):
-                weight = np.int64(levels[level])
+                weight = levels[level]
                 mass, moment, level = mass + weight, moment + weight * offset, level + step
             if mass:
                 dots[count, 0], dots[count, 1], dots[count, 2] = x + moment / mass, y, mass
