@@ -7,7 +7,7 @@ their squares is the variance.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import nan, sqrt
+from math import hypot, nan, sqrt
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Rate:
 def mean_rate(repeats: Sequence[Rate]) -> Rate:
     """Over repeats. A repeat's distance from the mean is put down to the writers that it drew."""
     value = float(np.mean([rate.value for rate in repeats]))
-    pulls = np.mean([rate.pulls + rate.shares * (rate.value - value) for rate in repeats], axis=0)
+    pulls = np.mean([rate.pulls + (rate.value - value) * rate.shares / rate.shares.sum() for rate in repeats], axis=0)
     shares = np.mean([rate.shares for rate in repeats], axis=0)
     # Repeats reuse samples, so only new writers count as new trials.
     trials_a_writer = np.mean([rate.trials / np.count_nonzero(rate.shares) for rate in repeats])
@@ -68,9 +68,17 @@ def interval(rate: Rate) -> tuple[float, float]:
 
 def paired_interval(first: Rate, second: Rate) -> tuple[float, float]:
     """Of the first less the second, where both have the same writers in the same order."""
+    difference = first.value - second.value
+    if not first.pulls.any() or not second.pulls.any():
+        # No errors show no spread, which doesn't prove that there is none. Newcombe's sum of the two intervals.
+        (low, high), (other_low, other_high) = interval(first), interval(second)
+        below, above = (
+            hypot(first.value - low, other_high - second.value),
+            hypot(high - first.value, second.value - other_low),
+        )
+        return difference - below, difference + above
     error, freedom = _standard_error(first.pulls - second.pulls, (first.shares + second.shares) / 2)
-    difference, half = first.value - second.value, _student(freedom) * error
-    return difference - half, difference + half
+    return difference - _student(freedom) * error, difference + _student(freedom) * error
 
 
 def _standard_error(pulls: np.ndarray, shares: np.ndarray) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from sigtorch.reporting.captions import UNITS, label_columns, listed, setting
+from sigtorch.reporting.captions import UNITS, differs, label_columns, listed, setting
 from sigtorch.reporting.presentation import HEADINGS, Entry, altered, best, distinct, grouped, known
 from sigtorch.reporting.tables import Table, number
 
@@ -27,11 +27,15 @@ def answers(entries: Sequence[Entry], measures: Sequence[str]) -> list[Table]:
 
 
 def grid_axis(entries: Sequence[Entry]) -> str | None:
-    """The label whose values become columns, if several methods were each tried with several of them."""
+    """The label whose values become columns, if in each run several methods were tried with several of them."""
+    runs = grouped(entries, "source", "dataset")
     for axis in ("protocol", "writers"):
         unique = len(distinct(entries, *METHOD, axis)) == len(entries)
-        one_run = len(distinct(entries, "source")) == 1
-        if unique and one_run and len(distinct(entries, "dataset")) < len(distinct(entries, *METHOD)) < len(entries):
+        if (
+            unique
+            and all(len(distinct(rows, *METHOD)) > 1 for rows in runs)
+            and len(distinct(entries, *METHOD)) < len(entries)
+        ):
             return axis
     return None
 
@@ -42,19 +46,24 @@ def listing(
     """A row a cell and a column a measure."""
     labels = label_columns(entries)
     rows = [
-        [*(entry.labels[label] for label in labels), *(figure(entry, name, name in intervals) for name in measures)]
+        [
+            entry.method,
+            *(entry.labels[label] for label in labels),
+            *(figure(entry, name, name in intervals) for name in measures),
+        ]
         for entry in entries
     ]
-    several_sets = len({entry.data.name for entry in entries} - {""}) > 1
+    several_sets = differs(entries, "dataset")
     rivals = grouped(entries, "dataset") if several_sets else [entries]
     winners = [entry for group in rivals for entry in best(group, measures[0])] if marked else []
     return Table(
         title=title,
         setting=setting(entries),
-        headings=[*labels, *map(heading, measures)],
+        headings=["method", *labels, *map(heading, measures)],
         rows=rows,
-        labels=len(labels),
-        best={(entries.index(entry), len(labels)) for entry in winners},
+        labels=1 + len(labels),
+        spare=len(measures) - 1,
+        best={(entries.index(entry), 1 + len(labels)) for entry in winners},
         note=_legend(measures, rows),
     )
 
@@ -89,8 +98,9 @@ def _grid(entries: Sequence[Entry], axis: str, measure: str) -> Table:
                 winners.add((row, len(rows[row])))
             rows[row].append(figure(entry, measure, len(columns) <= 3) if entry else "")
     classifier = "" if "classifier" in labels else f", with {entries[0].result.classifier}"
+    source = f", in {entries[0].result.source}" if entries[0].result.source else ""
     return Table(
-        title=f"{heading(measure)} by features and {axis}{classifier}",
+        title=f"{heading(measure)} by features and {axis}{classifier}{source}",
         setting=setting(entries),
         headings=[*labels, *(column[0].labels[axis] + UNITS.get(axis, "") for column in columns)],
         rows=rows,

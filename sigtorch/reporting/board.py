@@ -19,9 +19,9 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from sigtorch.evaluation.results import FAR_STEPS
 from sigtorch.reporting.answers import forged_accepted, heading
-from sigtorch.reporting.captions import UNITS, marks, printable
+from sigtorch.reporting.captions import UNITS, differs, marks, printable
 from sigtorch.reporting.contents import Contents, Figure
-from sigtorch.reporting.presentation import HEADINGS, Entry, altered, distinct, grouped, kind_of, known
+from sigtorch.reporting.presentation import HEADINGS, Entry, altered, grouped, kind_of, known
 from sigtorch.reporting.score_files import safe_name
 from sigtorch.storage import write_whole
 
@@ -51,7 +51,11 @@ def write_board(folder: Path, contents: Contents, figures: Sequence[Figure], *, 
         _write_run(folder / run, [(0, row), *_by_step(points)])
     measures = known(entries, list(dict.fromkeys([*contents.measures, *HEADINGS])))  # it shows the first five
     columns = hparams_config_pb(
-        [HParam(label) for label in (*entries[0].labels, "frames") if _varies(entries, label) or label == "features"],
+        [
+            HParam(label)
+            for label in entries[0].labels
+            if differs(entries, label) or label in ("features", "classifier")
+        ],
         [Metric(f"table/{name}", display_name=heading(name)) for name in measures],
     )
     images = [
@@ -60,20 +64,16 @@ def write_board(folder: Path, contents: Contents, figures: Sequence[Figure], *, 
     _write_run(folder / "figures", [(0, columns), (0, Summary(value=images))], private=private)
 
 
-def _varies(entries: Sequence[Entry], label: str) -> bool:
-    return label in entries[0].labels and len(distinct(entries, label)) > 1
-
-
 def _run_names(entries: Sequence[Entry]) -> list[Path]:
     """Only what tells the rows apart, since the list of runs is narrow."""
-    folders = [label for label in ("source", "dataset", "protocol", "condition") if _varies(entries, label)]
+    folders = [label for label in ("source", "dataset", "protocol", "condition") if differs(entries, label)]
     if "source" in folders:
         folders = [
             label
             for label in folders
-            if label == "source" or any(_varies(rows, label) for rows in grouped(entries, "source"))
+            if label == "source" or any(differs(rows, label) for rows in grouped(entries, "source"))
         ]
-    words = ["features", "classifier", *(["writers"] if _varies(entries, "writers") else [])]
+    words = ["features", "classifier", *(["writers"] if differs(entries, "writers") else [])]
     names: list[Path] = []
     for entry in entries:
         name = " ".join(entry.labels[word] + UNITS.get(word, "") for word in words if entry.labels[word])

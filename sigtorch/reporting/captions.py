@@ -49,7 +49,8 @@ def setting(entries: Sequence[Entry]) -> str:
     repeats = _span((summary.repeats for summary in summaries), "split")
     trained_on = listed(entry.result.trained_on for entry in entries)
     facts = [
-        _span((summary.counts.writers for summary in summaries), "test writer" if pairs else "writer"),
+        _span((summary.counts.writers for summary in summaries), "test writer" if pairs else "writer")
+        or _span((summary.counts.genuine_tests for summary in summaries), "genuine trial"),
         references and f"{references} a {'pair' if pairs else 'writer'}",
         repeats if repeats == "1 split" else f"the mean of {repeats}",
         f"protocol{'s' if len(protocols) > 1 else ''} {listed(protocols)}" if protocols else "",
@@ -66,16 +67,18 @@ def _span(values: Iterable[float], noun: str) -> str:
 
 
 def label_columns(entries: Sequence[Entry]) -> list[str]:
-    """The labels that a table of these rows needs: the method, and whatever else differs."""
-    columns = []
-    for label in entries[0].labels:
-        values = [value for (value,) in distinct(entries, label) if value]
-        is_method = label in ("features", "classifier")
-        follows_protocol = label == "references" and _fixed_by_protocol(entries)
-        differs = len(values) > 1 or (label == "source" and values and len(distinct(entries, label)) > 1)
-        if (values and is_method) or (differs and not follows_protocol):
-            columns.append(label)
-    return columns
+    """The labels that a table of these rows needs besides the method: what differs, and the source if nothing does."""
+    labels = [label for label in entries[0].labels if label not in ("features", "classifier", "source")]
+    columns = [label for label in labels if differs(entries, label)]
+    if "references" in columns and _fixed_by_protocol(entries):
+        columns.remove("references")
+    told_apart = len(distinct(entries, "features", "classifier", *columns)) == len(entries)
+    return columns if told_apart else [*columns, "source"]
+
+
+def differs(entries: Sequence[Entry], label: str) -> bool:
+    """Among the rows that have it."""
+    return len({entry.labels[label] for entry in entries} - {""}) > 1
 
 
 def _fixed_by_protocol(entries: Sequence[Entry]) -> bool:
@@ -87,7 +90,7 @@ def short_names(entries: Sequence[Entry]) -> dict[Entry, str]:
     """The features, and only as many other labels as tell the rows apart."""
     labels = ["features"]
     for label in entries[0].labels:
-        if len(distinct(entries, *labels, label)) > len(distinct(entries, *labels)):
+        if differs(entries, label) and len(distinct(entries, *labels, label)) > len(distinct(entries, *labels)):
             labels.append(label)
     return {
         entry: ", ".join(entry.labels[label] + UNITS.get(label, "") for label in labels if entry.labels[label])

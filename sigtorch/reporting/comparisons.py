@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from itertools import combinations
 from math import isnan, nan
 
@@ -12,9 +12,10 @@ from sigtorch.evaluation.intervals import Rate, paired_interval
 from sigtorch.evaluation.results import Summary
 from sigtorch.reporting.presentation import Entry, altered, kind_of
 
+DECIMALS = 10  # beyond them, two equal rows differ by the order of a sum
 OTHER_TRIALS = "not the same trials"
 OTHER_WRITERS = "not the same writers"
-UNNAMED_TRIALS = "the files don't say which trials were made"
+UNNAMED_TRIALS = "trials aren't named"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Comparison:
 
     @property
     def difference(self) -> float:
-        return self.first.value(self.measure) - self.second.value(self.measure)
+        return round(self.first.value(self.measure) - self.second.value(self.measure), DECIMALS)
 
 
 def comparisons(entries: Sequence[Entry], lead: str) -> Iterator[Comparison]:
@@ -69,7 +70,9 @@ def compare(first: Entry, second: Entry, measure: str) -> Comparison:
         return replace(unpaired, note=OTHER_WRITERS)
     low, high = paired_interval(our_rate, their_rate)
     return (
-        replace(unpaired, note="too few writers") if isnan(low) else replace(unpaired, low=100 * low, high=100 * high)
+        replace(unpaired, note="too few writers")
+        if isnan(low)
+        else replace(unpaired, low=round(100 * low, DECIMALS), high=round(100 * high, DECIMALS))
     )
 
 
@@ -81,7 +84,7 @@ def label(entry: Entry) -> str:
 def _obstacle(first: Entry, second: Entry, measure: str) -> str:
     fingerprints = {first.data.fingerprint, second.data.fingerprint} - {""}
     if len(fingerprints) > 1:
-        return f"{OTHER_TRIALS}: the data differ"
+        return "not the same data"
     ours, theirs = first.result.summary.trials, second.result.summary.trials
     if "genuine" not in ours or "genuine" not in theirs:
         return UNNAMED_TRIALS
@@ -98,6 +101,6 @@ def _by_name(summary: Summary, measure: str) -> tuple[list[str], Rate]:
     )
 
 
-@cache
+@lru_cache(maxsize=8)
 def _order(names: tuple[str, ...]) -> np.ndarray:
     return np.argsort(names)

@@ -1,5 +1,6 @@
 """What a report holds, chosen once for the terminal, the files and TensorBoard."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 from sigtorch.evaluation.results import Study
 from sigtorch.reporting import details, notes
 from sigtorch.reporting.answers import answers
+from sigtorch.reporting.captions import some
 from sigtorch.reporting.case_studies import case_studies
 from sigtorch.reporting.figures import joint_plots, study_plots
 from sigtorch.reporting.plots import Plot
@@ -70,15 +72,13 @@ class Contents:
     @cached_property
     def caveats(self) -> list[str]:
         """Each once. Where there are several studies, one that isn't true of all names its own."""
-        each = [notes.caveats(study) for study in self.studies]
-        common = [note for note in each[0] if all(note in others for others in each)]
-        own = [
-            f"{note} ({study.results[0].source or study.data.name})"
-            for study, caveats in zip(self.studies, each, strict=True)
-            for note in caveats
-            if note not in common
+        owners = defaultdict(list)
+        for study in self.studies:
+            for note in notes.caveats(study):
+                owners[note].append(study.results[0].source or study.data.name)
+        return [
+            note if len(names) == len(self.studies) else f"{note} ({some(names)})" for note, names in owners.items()
         ]
-        return [*common, *own]
 
     @cached_property
     def plots(self) -> list[Plot]:

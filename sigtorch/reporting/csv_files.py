@@ -9,11 +9,16 @@ from pathlib import Path
 from sigtorch.storage import write_whole
 
 Row = dict[str, object]
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def as_text(value: str) -> str:
     """A name that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+
+
+def from_text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
 def _csv_cell(value: object) -> object:

@@ -1,12 +1,12 @@
 """The tables that follow the answer: differences, every measure, and confusions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import isnan
 
 from sigtorch.reporting.answers import grid_axis, listing
 from sigtorch.reporting.captions import setting, short_names
 from sigtorch.reporting.comparisons import Comparison, compare, every_measure
-from sigtorch.reporting.presentation import HEADINGS, Entry, altered, featured, known
+from sigtorch.reporting.presentation import HEADINGS, Entry, altered, badness, featured, grouped, known
 from sigtorch.reporting.tables import Table, number
 
 GROUPS = {
@@ -22,19 +22,31 @@ CONFUSIONS_SHOWN = 5
 
 
 def differences(entries: Sequence[Entry], lead: str) -> list[Table]:
-    """Two rows on every measure, or more against the best on the leading one. Grids leave theirs to the CSV."""
-    if len(entries) < 2 or grid_axis(entries) or any(map(altered, entries)):
+    """Two rows on every measure, or more against the best on the leading one. Of a grid, only its best takes part."""
+    if grid_axis(entries) or any(map(altered, entries)):
+        entries = [featured(rows, lead) for rows in grouped(entries, "source")]
+    if len(entries) < 2:
         return []
-    names, top = short_names(entries), featured(entries, lead)
+    names = short_names(entries)
     if len(entries) == 2 and (paired := [each for each in every_measure(*entries) if not each.note]):
         title, first = f"Differences in points: {names[entries[0]]} less {names[entries[1]]}", "measure"
         rows = [[HEADINGS[each.measure], *_verdict(each)] for each in sorted(paired, key=lambda c: c.measure != lead)]
     else:
-        title, first = f"Differences in {HEADINGS[lead]} from {names[top]}, in points", "row"
-        rows = [[names[entry], *_verdict(compare(entry, top, lead))] for entry in entries if entry is not top]
+        title, first = f"Differences in {HEADINGS[lead]}, in points", "rows"
+        rows = [
+            [f"{names[each.first]} less {names[each.second]}", *_verdict(each)] for each in _against_best(entries, lead)
+        ]
     note = "In brackets: paired 95% intervals over writers. A difference is clear if its interval leaves out zero."
     headings = [first, "verdict", "difference"]
     return [Table(title=title, setting=setting(entries), headings=headings, rows=rows, labels=2, note=note)]
+
+
+def _against_best(entries: Sequence[Entry], lead: str) -> Iterator[Comparison]:
+    """Each row against the best one that it can be paired with, or else the best of all."""
+    ranked = sorted(entries, key=lambda entry: badness(entry, lead))
+    for place, entry in enumerate(ranked[1:], 1):
+        better = (compare(entry, other, lead) for other in ranked[:place])
+        yield next((each for each in better if not each.note), compare(entry, ranked[0], lead))
 
 
 def _verdict(comparison: Comparison) -> list[str]:

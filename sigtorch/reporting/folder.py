@@ -23,7 +23,7 @@ OUTPUTS = (
 
 def refuse_finished(out: Path) -> None:
     if (out / RESULTS).exists():
-        raise SigtorchError(f"{out} already holds a finished run. Choose another out=DIR, or delete that one.")
+        raise SigtorchError(f"{out} already holds a finished run. Choose another output folder, or delete that one.")
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def claimed(out: Path) -> Iterator[Path]:
     try:
         lock = FileLock(out / ".lock").acquire(blocking=False)
     except Timeout:
-        raise SigtorchError(f"Another run is writing to {out}. Choose another out=DIR.") from None
+        raise SigtorchError(f"Another run is writing to {out}. Choose another output folder.") from None
     draft, moving = out / ".draft", out / ".unfinished"
     with lock:
         refuse_finished(out)
@@ -59,7 +59,7 @@ def claimed(out: Path) -> Iterator[Path]:
 
 def _refuse_taken(out: Path) -> None:
     if taken := [name for name in OUTPUTS if (out / name).exists()]:
-        raise SigtorchError(f"{out / taken[0]} would be overwritten. Choose another out=DIR.")
+        raise SigtorchError(f"{out / taken[0]} would be overwritten. Choose another output folder.")
 
 
 def _delete(path: Path) -> None:

@@ -152,8 +152,12 @@ def best(entries: Sequence[Entry], measure: str) -> list[Entry]:
 
 
 def featured(entries: Sequence[Entry], measure: str) -> Entry:
-    """The row that details are shown for: the best of those with plain probes and the most writers."""
-    return min(entries, key=lambda entry: (altered(entry), -entry.result.writers, badness(entry, measure)))
+    """The row that details are shown for: the best of those with plain probes and their run's most writers."""
+    candidates = [
+        min(rows, key=lambda entry: (altered(entry), -entry.result.writers, badness(entry, measure)))
+        for rows in grouped(entries, "source", "dataset")
+    ]
+    return min(candidates, key=lambda entry: badness(entry, measure))
 
 
 def altered(entry: Entry) -> bool:

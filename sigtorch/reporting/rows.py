@@ -26,7 +26,7 @@ def result_row(study: Study, result: CellResult) -> Row:
     for name, (low, high) in summary.intervals.items():
         row[f"{name}_low"], row[f"{name}_high"] = float(low), float(high)
     row |= {"repeats": summary.repeats, "writers_left_out": len(result.left_out)}
-    row |= {"writers_seen": result.writers_seen, "trained_on": result.trained_on}
+    row |= {"writers_seen": result.writers_seen, "trained_on": result.trained_on, "strength_unit": result.strength_unit}
     duplicates = "" if not data.found else "kept" if data.keeps_copies else "dropped"
     return row | {"fta_pct": data.failure_to_acquire_pct, "duplicates": duplicates, "scores_file": result.scores_file}
 

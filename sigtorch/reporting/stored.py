@@ -28,7 +28,7 @@ def summaries_text(summaries: Sequence[Summary]) -> str:
 
 
 def restored(summaries: Sequence[Summary], text: str) -> list[Summary]:
-    """The summaries that results.csv gives, completed."""
+    """The summaries that results.csv gives, completed, and with the digits that it rounded off."""
     return [_restored(summary, row) for summary, row in zip(summaries, json.loads(text)["rows"], strict=True)]
 
 
@@ -36,6 +36,7 @@ def _restored(summary: Summary, row: dict[str, Any]) -> Summary:
     histogram = row["histogram"]
     return replace(
         summary,
+        measures=replace(summary.measures, **{name: 100 * rate["value"] for name, rate in row["rates"].items()}),
         pairs=row["pairs"],
         names=row["names"],
         trials=row["trials"],

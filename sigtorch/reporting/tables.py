@@ -23,6 +23,7 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     labels: int = 1  # leading columns that are names, not numbers
+    spare: int = 0  # trailing columns that may be left out where there is no room
     best: Collection[tuple[int, int]] = ()  # (row, column) of the figures to mark
     note: str = ""
 

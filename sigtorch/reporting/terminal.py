@@ -16,6 +16,8 @@ from sigtorch.reporting.captions import printable, some
 from sigtorch.reporting.tables import Table
 
 WIDTH = 100  # of tables: a narrower terminal may wrap a row, but no digit is cut off
+GAP = 2  # between columns
+HEADING_WIDTH = 9  # a longer heading takes more lines, unless its figures are as wide
 
 
 def _console() -> Console:
@@ -51,22 +53,24 @@ def show_paragraph(text: str, style: str | None = None) -> None:
 
 
 def show_table(table: Table) -> None:
-    """Long names are folded, so that the figures keep their room."""
-    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
-    for column, heading in enumerate(map(_shown, table.headings)):
+    """If it is too wide, it loses its spare columns first. Then names are folded, so that figures keep their room."""
+    headings = list(map(_shown, table.headings))
+    rows = [[Text(f"* {text}", "bold") if best else Text(_shown(text)) for text, best in row] for row in table.cells()]
+    widths = [
+        max(*map(len, heading.split()), min(len(heading), HEADING_WIDTH), *(row[column].cell_len for row in rows))
+        for column, heading in enumerate(headings)
+    ]
+    shown = len(headings)
+    while shown > len(headings) - table.spare and sum(widths[:shown]) + GAP * (shown - 1) > WIDTH:
+        shown -= 1
+    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, GAP - 1))
+    for column, (heading, width) in enumerate(zip(headings[:shown], widths, strict=False)):
         if column < table.labels:
             drawn.add_column(heading, overflow="fold")
         else:
-            width = max(len(text) for text in (*heading.split(), *(row[column] for row in table.rows)))
-            marked = any(column == at for _, at in table.best)
-            drawn.add_column(
-                Text("\n".join(wrap(heading, max(width, 8)))),
-                justify="right",
-                no_wrap=True,
-                min_width=width + 2 * marked,
-            )
-    for row in table.cells():
-        drawn.add_row(*(Text(f"* {text}", "bold") if best else Text(_shown(text)) for text, best in row))
+            drawn.add_column("\n".join(wrap(heading, width)), justify="right", no_wrap=True)
+    for row in rows:
+        drawn.add_row(*row[:shown])
     say("")
     show_paragraph(table.title, "bold")
     show_paragraph(table.setting)
