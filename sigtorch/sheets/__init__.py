@@ -1,0 +1,1 @@
+"""Collection sheets to a data set: page, lines, grid, strokes, signatures, files."""

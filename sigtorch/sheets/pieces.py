@@ -1,0 +1,69 @@
+"""Connected pieces of ink, and what their shapes say: print, a ruled line or a hand's strokes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from sigtorch.sheets.page import EIGHT_WAYS
+
+_TALLEST_LETTER = 0.02  # capitals of 24 points on A4
+_WIDEST_LETTER = 2.5  # of its height: letters that have run together
+_MOSTLY = 0.8  # of the ink
+_ALIGNED = 0.12  # of their height, by which letters may miss their line
+_THINNEST = 0.002  # the spread of ink across a line that is ruled
+
+
+@dataclass(frozen=True)
+class Pieces:
+    points: np.ndarray  # (pixels of ink, 2): x and y
+    piece: np.ndarray  # of each point, from 0
+    areas: np.ndarray
+    centres: np.ndarray
+    starts: np.ndarray  # (pieces, 2): left and top
+    sizes: np.ndarray  # (pieces, 2): width and height
+    side: int  # the page's
+
+    @classmethod
+    def of(cls, ink: np.ndarray) -> "Pieces":
+        labels, count = ndimage.label(ink, EIGHT_WAYS)
+        points, piece = np.argwhere(ink)[:, ::-1], labels[ink] - 1
+        areas = np.bincount(piece, minlength=count)
+        centres = np.column_stack([np.bincount(piece, axis, count) for axis in points.T]) / areas[:, None]
+        windows = [(xs.start, ys.start, xs.stop, ys.stop) for ys, xs in ndimage.find_objects(labels)]
+        starts, stops = np.array(windows, int).reshape(-1, 2, 2).transpose(1, 0, 2)
+        return cls(points, piece, areas, centres, starts, stops - starts, max(ink.shape))
+
+    def __len__(self) -> int:
+        return len(self.areas)
+
+    @property
+    def is_small(self) -> np.ndarray:
+        """No larger than a printed letter, whichever way up."""
+        tallest = _TALLEST_LETTER * self.side
+        return (self.sizes.min(1) <= tallest) & (self.sizes.max(1) <= _WIDEST_LETTER * tallest)
+
+    def is_print(self, chosen: np.ndarray, tilt: float) -> bool:
+        """Whether most of these points are in letters that stand on common lines, upright or sideways."""
+        members, areas = np.unique(self.piece[chosen], return_counts=True)
+        small = self.is_small[members]
+        if areas[small].sum() < _MOSTLY * areas.sum():
+            return False
+        letters = members[small]
+        sizes, centres = self.sizes[letters], self.centres[letters]
+        level = self.starts[letters] + centres[:, ::-1] * (tilt, -tilt)
+        for along, across in ((0, 1), (1, 0)):
+            heights = sizes[:, across]
+            is_letter = (heights <= _TALLEST_LETTER * self.side) & (sizes[:, along] <= _WIDEST_LETTER * heights)
+            slack = np.maximum(1.2, _ALIGNED * heights)[:, None]
+            tops, bottoms = level[:, across], level[:, across] + heights
+            in_line = (abs(tops - tops[:, None]) <= slack) | (abs(bottoms - bottoms[:, None]) <= slack)
+            is_near = abs(centres[:, along] - centres[:, along, None]) <= 3 * heights[:, None]
+            has_fellow = (in_line & is_near & (heights >= heights[:, None] / 2)).sum(1) > 1
+            if self.areas[letters[is_letter & has_fellow]].sum() >= _MOSTLY * areas.sum():
+                return True
+        return False
+
+    def is_ruled(self, chosen: np.ndarray) -> bool:
+        """Whether these points lie along one straight line, such as a line to sign on."""
+        return len(chosen) < 3 or np.linalg.eigvalsh(np.cov(self.points[chosen].T))[0] < (_THINNEST * self.side) ** 2

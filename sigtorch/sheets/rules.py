@@ -1,0 +1,124 @@
+"""Which of a page's lines are its form's, and how to lift them off the strokes that cross them."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from sigtorch.sheets.lines import Line, find_lines
+
+_LONG = 0.45  # of the page, in the line's direction: no signature's underline is this long and straight
+_MEETS = 0.012  # how far short of another rule a rule may stop
+_WOBBLE = 0.7, 0.003  # pixels, or of its length: a hand's line leaves a smooth curve by more than curled paper does
+_LEAST_CLEAN = 0.4
+_ASKEW = 0.12  # slope by which perspective can turn a rule from the others
+_SPANS = 0.7  # of a short rule lies between the two that it joins
+_BLUR = 1.5  # pixels to each side of a rule
+_SHALLOWEST = 2  # a stroke that crosses a rule may be hidden under it for this many of its widths
+
+
+def find_rules(ink: np.ndarray) -> list[Line]:
+    """Lines that are very long, or that run from one rule to another, as the sides of a box do."""
+    side = max(ink.shape)
+    lines = [
+        line
+        for upright in (False, True)
+        for line in find_lines(ink, upright=upright)
+        if line.wobble <= max(_WOBBLE[0], _WOBBLE[1] * len(line)) and line.clean >= _LEAST_CLEAN
+    ]
+    tilt = tilt_of(lines)
+    lines = [line for line in lines if abs(_tilt(line) - tilt) <= _ASKEW]
+    is_long = np.array([len(line) >= _LONG * line.view(ink).shape[1] for line in lines], bool)
+    meetings = _meetings(lines, _MEETS * side)
+    kept = np.ones(len(lines), bool)
+    while True:
+        spans = [row[kept & ~np.isnan(row)] for row in meetings]
+        joins = [len(span) > 1 and np.ptp(span) >= _SPANS * len(line) for line, span in zip(lines, spans, strict=True)]
+        still = kept & (is_long | np.array(joins, bool))
+        if (still == kept).all():
+            break
+        kept = still
+    kept &= ~_within_one_cell(lines, meetings, kept, is_long)
+    return [_to_corners(lines[at], spans[at], whole=is_long[at], reach=_MEETS * side) for at in np.flatnonzero(kept)]
+
+
+def tilt_of(lines: list[Line]) -> float:
+    """The slope of the page's rows: the lines' median, by length."""
+    return float(np.median(np.repeat(list(map(_tilt, lines)), list(map(len, lines))))) if lines else 0
+
+
+def band(line: Line, image: np.ndarray, beyond: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Indices into `line.view(image)` of the line and its blur, (rows, columns), with `beyond` more rows each side."""
+    height, width = line.view(image).shape
+    reach = round(line.thickness / 2 + _BLUR) + beyond
+    rows = np.rint(line.ys).astype(int) + np.arange(-reach, reach + 1)[:, None]
+    return rows.clip(0, height - 1), line.xs.clip(0, width - 1)
+
+
+def lift_rules(ink: np.ndarray, rules: list[Line]) -> tuple[np.ndarray, np.ndarray]:
+    """The ink without the rules, and where they lay bare. A rule stays wherever a stroke meets or follows it."""
+    ruled = np.zeros_like(ink)
+    for rule in rules:
+        rule.view(ruled)[band(rule, ink)] = True
+    loose, crossed = ink & ~ruled, np.zeros_like(ink)
+    for rule in rules:
+        rows, columns = band(rule, ink, beyond=2)
+        around = rule.view(loose)[rows, columns]
+        above, below = around[:2].all(0), around[-2:].all(0)
+        hidden = _SHALLOWEST * len(rows)
+        between = _between(above, below, hidden) | _between(below, above, hidden)
+        widths = rule.view(ink)[rows, columns].sum(0)
+        runs_along = widths > np.median(widths) + _BLUR
+        meets = ndimage.binary_propagation(above | below, mask=above | below | runs_along)
+        rule.view(crossed)[rows[:, meets | between], columns[meets | between]] = True
+    return ink & (~ruled | crossed), ruled & ~crossed
+
+
+def _between(first: np.ndarray, second: np.ndarray, most: int) -> np.ndarray:
+    """Columns of a short gap that has `first` at its left end and `second` at its right."""
+    columns, either = np.arange(len(first)), first | second
+    before = np.maximum.accumulate(np.where(either, columns, 0))
+    after = np.minimum.accumulate(np.where(either, columns, columns[-1])[::-1])[::-1]
+    return (first & ~second)[before] & (second & ~first)[after] & (after - before <= most)
+
+
+def _tilt(line: Line) -> float:
+    return -line.slope if line.upright else line.slope
+
+
+def _meetings(lines: list[Line], reach: float) -> np.ndarray:
+    """(lines, lines): where along the first the second meets it, or NaN."""
+    meetings = np.full((len(lines), len(lines)), np.nan)
+    starts, stops = np.array([(line.xs[0] - reach, line.xs[-1] + reach) for line in lines]).reshape(-1, 2).T
+    lows, highs = np.array([(line.ys.min(), line.ys.max()) for line in lines]).reshape(-1, 2).T
+    is_upright = np.array([line.upright for line in lines], bool)
+    near = (lows <= stops[:, None]) & (highs >= starts[:, None])
+    for level, upright in np.argwhere(near & near.T & is_upright & ~is_upright[:, None]):
+        x = lines[upright].ys.mean()
+        for _ in range(3):  # nearly at right angles, so this settles at once
+            y = lines[level].y_at(x)
+            x = lines[upright].y_at(y)
+        if starts[level] <= x <= stops[level] and starts[upright] <= y <= stops[upright]:
+            meetings[level, upright], meetings[upright, level] = x, y
+    return meetings
+
+
+def _within_one_cell(lines: list[Line], meetings: np.ndarray, kept: np.ndarray, is_long: np.ndarray) -> np.ndarray:
+    """A flourish from wall to wall of a table: it joins just two long rules, which others join to several."""
+    meets = ~np.isnan(meetings) & kept
+    counts = meets.sum(1)
+    flourishes = np.zeros(len(lines), bool)
+    for at in np.flatnonzero(kept & ~is_long & (counts == 2)):
+        peers = meets[meets[at]].all(0)
+        flourishes[at] = is_long[meets[at]].all() and np.median(counts[peers]) > 2
+    return flourishes
+
+
+def _to_corners(line: Line, meetings: np.ndarray, *, whole: bool, reach: float) -> Line:
+    """Ends go to the rules that they meet. A `whole` line keeps what reaches well beyond those."""
+    start, stop = line.xs[0], line.xs[-1]
+    if len(meetings):
+        start = start if whole and start < meetings.min() - reach else meetings.min() - line.thickness / 2 - _BLUR
+        stop = stop if whole and stop > meetings.max() + reach else meetings.max() + line.thickness / 2 + _BLUR
+    xs = np.arange(int(start), int(stop) + 2)
+    return replace(line, xs=xs, ys=line.y_at(xs))
