@@ -9,7 +9,6 @@ from typing import Protocol
 import numpy as np
 
 from sigtorch.data.samples import Skipped
-from sigtorch.evaluation.cells import Cell as Cell  # until its users import it from there
 from sigtorch.evaluation.intervals import Rate
 
 # Curves are kept at these false accept rates, in hundredths of a percent: whole numbers, dense where FAR is low.

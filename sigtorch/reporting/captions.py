@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from sigtorch.reporting.presentation import Entry, distinct
 
 UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}  # Unicode's controls, line breaks, and the bytes of a name that isn't UTF-8
-UNITS = {"writers": " writers", "references": " references"}
+UNITS = {"writers": " writers"}
 
 
 def printable(text: str) -> str:
@@ -67,13 +67,15 @@ def _span(values: Iterable[float], noun: str) -> str:
 
 
 def label_columns(entries: Sequence[Entry]) -> list[str]:
-    """The labels that a table of these rows needs besides the method: what differs, and the source if nothing does."""
+    """The labels that a table of these rows needs besides the method: what differs, and the source of a method with several."""
     labels = [label for label in entries[0].labels if label not in ("features", "classifier", "source")]
     columns = [label for label in labels if differs(entries, label)]
     if "references" in columns and _fixed_by_protocol(entries):
         columns.remove("references")
-    told_apart = len(distinct(entries, "features", "classifier", *columns)) == len(entries)
-    return columns if told_apart else [*columns, "source"]
+    shared = len(distinct(entries, "features", "classifier", "source")) > len(
+        distinct(entries, "features", "classifier")
+    )
+    return [*columns, "source"] if shared else columns
 
 
 def differs(entries: Sequence[Entry], label: str) -> bool:
@@ -89,7 +91,7 @@ def _fixed_by_protocol(entries: Sequence[Entry]) -> bool:
 def short_names(entries: Sequence[Entry]) -> dict[Entry, str]:
     """The features, and only as many other labels as tell the rows apart."""
     labels = ["features"]
-    for label in entries[0].labels:
+    for label in ("classifier", "source", "dataset", "protocol", "condition", "writers"):
         if differs(entries, label) and len(distinct(entries, *labels, label)) > len(distinct(entries, *labels)):
             labels.append(label)
     return {

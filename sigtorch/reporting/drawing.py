@@ -7,6 +7,7 @@ import io
 from collections.abc import Sequence
 from statistics import NormalDist
 from textwrap import fill
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -26,7 +27,7 @@ UNDER_AXES, UNDER_NAMES, LEGEND_LINE = 0.42, 0.82, 0.135
 LEGEND_LETTERS = 50  # fit on a line of the legend
 NAME_LETTERS = 8  # of a writer's name fit under a bar
 DPI = 240
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 8,
     "legend.fontsize": 7,
     "legend.title_fontsize": 7,
@@ -82,7 +83,7 @@ def _label(series: Series) -> str:
 
 def _draw(axes: Axes, plot: Plot, series: Series, number: int, count: int) -> mpl.artist.Artist:
     x, y, colour = _placed(plot.x, series.x), _placed(plot.y, series.y), COLOURS[number]
-    line = {"color": colour, "linestyle": DASHES[number % len(DASHES)], "linewidth": 1.1}
+    line: dict[str, Any] = {"color": colour, "linestyle": DASHES[number % len(DASHES)], "linewidth": 1.1}
     if plot.shape == "bars":
         width = 0.8 / count
         edges = (x[:, None] - 0.4 + width * (number + np.arange(2))).ravel()
@@ -93,7 +94,12 @@ def _draw(axes: Axes, plot: Plot, series: Series, number: int, count: int) -> mp
         return axes.stairs(y, edges, fill=True, color="0.75") if number == 0 else axes.stairs(y, edges, **line)
     # Curves get a few markers, staggered so that those which coincide can still be seen.
     every = (0.2 * (number + 1) / (count + 1), 0.2) if plot.shape == "curves" else None
-    marker = {"marker": MARKERS[number], "markersize": 3.5, "markerfacecolor": "white", "markeredgewidth": 0.7}
+    marker: dict[str, Any] = {
+        "marker": MARKERS[number],
+        "markersize": 3.5,
+        "markerfacecolor": "white",
+        "markeredgewidth": 0.7,
+    }
     return axes.plot(x, y, markevery=every, **line, **marker)[0]
 
 

@@ -197,7 +197,7 @@ def _conditions(entries: Sequence[Entry]) -> Iterator[Plot]:
     if not known(entries, list(columns)):
         columns, label = dict.fromkeys(known(entries, ["eer_skilled_pct", "eer_random_pct"])[:1], "EER"), "EER, %"
     for condition in dict.fromkeys(entry.result.condition for entry in entries if altered(entry)):
-        series = []
+        series: list[Series] = []
         for rows in methods:
             chosen = sorted((e for e in rows if e.result.condition == condition), key=lambda e: e.result.strength)
             plain = next((entry for entry in rows if not altered(entry)), None)

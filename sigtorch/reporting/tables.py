@@ -89,9 +89,9 @@ def _latex(text: str) -> str:
 def _latex_letter(char: str) -> str:
     if char in _SYMBOLS or char.isascii():
         return _SYMBOLS.get(char, char)
-    letter, *accents = unicodedata.normalize("NFD", char)
-    if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"(U+{ord(char):04X})"  # pdflatex stops at a letter that it has no font for
 
 
