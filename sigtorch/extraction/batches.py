@@ -13,7 +13,7 @@ from sigtorch.extraction.inks import StoredInk
 BATCH_SIZES = {"cpu": 48, "cuda": 512}
 BYTES_AT_ONCE = {"cpu": 256 << 20, "cuda": 3 << 30}
 # An estimate of a batch's memory: the crops with their packed copies, and the scaled images with their views.
-BYTES_A_PIXEL, BYTES_A_SCALED_PIXEL, USUAL_WIDTH = 8, 16, 384
+BYTES_A_PIXEL, BYTES_A_SCALED_PIXEL, USUAL_WIDTH = 4, 16, 384
 
 
 @dataclass(frozen=True, slots=True)

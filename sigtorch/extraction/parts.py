@@ -6,6 +6,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MemberDescriptorType, ModuleType
@@ -129,6 +130,8 @@ def _of_instance(part: object) -> list[object]:
         return [str(part.inlined_graph), dict(part.state_dict())]
     if isinstance(part, torch.nn.Module):
         return [type(part), vars(part)]
+    if is_dataclass(part) and module_of(part).startswith("sigtorch."):  # all else on ours follows from the fields
+        return [type(part), *(getattr(part, field.name) for field in fields(part))]
     try:
         reduce = copyreg.dispatch_table.get(type(part))
         recipe = reduce(part) if reduce else part.__reduce_ex__(4)  # how pickle would rebuild it

@@ -1,57 +1,113 @@
-"""Files to global, grid and texture features on all cores, cache off."""
+"""Files and stored ink to global, grid and texture features on all cores, and the search for copies."""
 
+import itertools
 import multiprocessing
+from collections import Counter
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
-import torch
 from PIL import Image, ImageFilter
 
 from sigtorch.data.decode import read_grey
+from sigtorch.data.load import load_dataset
 from sigtorch.data.samples import ArraySource, FileSource, Kind, Sample
-from sigtorch.extraction.pipeline import Options, Request, extract
+from sigtorch.extraction.copies.sketches import sketch
+from sigtorch.extraction.screening import screen
+from sigtorch.extraction.streaming import extract
+from sigtorch.extraction.work import Options, Request
 from sigtorch.features.global_shape import GlobalFeatures
 from sigtorch.features.grid import GridFeatures
 from sigtorch.features.texture import TextureFeatures
+from sigtorch.threads import thread_count, using_threads
 from tests.benchmarks import peer_features as peer
+from tests.copied import COPIES
 from tests.degraded import coloured
 
-REQUESTS = [Request("global", GlobalFeatures()), Request("grid", GridFeatures()), Request("texture", TextureFeatures())]
+PEER = "OpenCV and scikit-image"
+PLANTED = 200
 
 
 @contextmanager
 def peer_pool(files):
     """Started and warmed beforehand, so that the peer pays for neither."""
-    with multiprocessing.get_context("spawn").Pool(torch.get_num_threads()) as pool:
-        pool.map(peer.azzopardi, files[:1] * 4 * torch.get_num_threads(), 1)
+    with multiprocessing.get_context("spawn").Pool(thread_count()) as pool:
+        pool.map(peer.azzopardi, files[:1] * 4 * thread_count(), 1)
         yield pool
 
 
-def _ours(bench, sources):
-    samples = [Sample("", "", Kind.GENUINE, source) for source in sources]
-    return lambda: extract(samples, REQUESTS, Options(backend=bench.backend))
+def _samples(files):
+    return [Sample(str(path), path.parent.name, Kind.GENUINE, FileSource(path)) for path in files]
+
+
+def _extract(bench, samples, *, width=384, cache=None):
+    kinds = {"global": GlobalFeatures, "grid": GridFeatures, "texture": TextureFeatures}
+    requests = [Request(name, kind(width=width)) for name, kind in kinds.items()]
+    return extract(samples, requests, Options(backend=bench.backend, cache=cache))
+
+
+def _screened(bench, samples, **options):
+    with using_threads():
+        return screen(samples, _extract(bench, samples, **options))
 
 
 def _compare(bench, pool, work, files):
-    peers = {
-        "OpenCV and scikit-image": lambda: pool.map(peer.azzopardi, files),
-        "decoding alone": lambda: pool.map(peer.decode_only, files),
-    }
-    bench.versus(f"{work} ({len(files)})", _ours(bench, map(FileSource, files)), peers, each=len(files))
+    samples = _samples(files)
+    peers = {PEER: lambda: pool.map(peer.azzopardi, files), "decoding alone": lambda: pool.map(peer.decode_only, files)}
+    bench.versus(f"{work} ({len(files)})", lambda: _screened(bench, samples), peers, each=len(files))
 
 
 def features(bench):
-    """Files to features, a signature, on all cores."""
-    files = bench.files[:: max(1, len(bench.files) // (330 * torch.get_num_threads()))]
+    """Files and stored ink to features, with the check for copies, a signature, on all cores."""
+    files = bench.files[:: max(1, len(bench.files) // (330 * thread_count()))]
+    samples, store, widths = _samples(files), bench.scratch / "store", itertools.count(385)
     with peer_pool(files) as pool:
         _compare(bench, pool, "the data set", files)
-        decoded = _ours(bench, [ArraySource(read_grey(path)) for path in files])
-        bench.versus(
-            "the same, already decoded",
-            decoded,
-            {"peer, from files": lambda: pool.map(peer.azzopardi, files)},
-            each=len(files),
-        )
+        _extract(bench, samples, cache=store)
+        peers = {
+            PEER: lambda: pool.map(peer.azzopardi, files),
+            "our first run": lambda: _screened(bench, samples, cache=bench.scratch / f"empty store {next(widths)}"),
+        }
+        for work, run in {
+            "from stored ink, at a new width": lambda: _screened(bench, samples, width=next(widths), cache=store),
+            "from stored features": lambda: _screened(bench, samples, cache=store),
+        }.items():
+            bench.versus(work, run, peers, each=len(files))
+
+
+def copies(bench):
+    """Near-copies: the cost of the search a signature, how many it finds, and how many planted ones it catches."""
+    samples = load_dataset(bench.root, pattern=getattr(bench, "pattern", None)).samples
+    extracted = _extract(bench, samples)
+
+    def search():
+        with using_threads():
+            return [sketch(ink) for ink in extracted.inks.values()], screen(samples, extracted)
+
+    peers = {"extraction": lambda: _extract(bench, samples)}
+    bench.versus("sketches, index and overlays", search, peers, each=len(samples))
+    found = screen(samples, extracted)
+    exact = found.duplicates - found.near_copies
+    print(f"{exact} exact copies, {found.near_copies} near-copies, {len(found.conflicts)} files under two labels")
+    caught, planted = plant_copies(bench, samples, found.kept)
+    print("Planted and caught: " + ", ".join(f"{how} {caught[how]} of {count}" for how, count in planted.items()))
+
+
+def plant_copies(bench, samples, originals):
+    """Add a copy of some of the samples at `originals`. One that is refused as no signature isn't counted."""
+    random, added = np.random.default_rng(0), []
+    for index, how in zip(random.permutation(originals)[:PLANTED], itertools.cycle(COPIES)):
+        copy = COPIES[how](Image.fromarray(samples[index].source.decode()[0]), random)
+        added.append(replace(samples[index], key=f"{how} {index}", source=ArraySource(np.asarray(copy))))
+    everything = samples + added
+    found = screen(everything, extract(everything, [], Options(backend=bench.backend, cache=bench.scratch / "store")))
+    kept, refused = {everything[index].key for index in found.kept}, {file.file for file in found.failed}
+    caught, planted = Counter(), Counter()
+    for copy in added:
+        how, index = copy.key.split()
+        planted[how] += copy.key not in refused
+        caught[how] += copy.key not in refused and not {copy.key, samples[int(index)].key} <= kept
+    return caught, planted
 
 
 def _grainy(image):

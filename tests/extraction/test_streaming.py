@@ -111,7 +111,7 @@ def test_large_inks_make_small_batches():
     tasks = [Task(row, large if row < 20 else small, ("grid",)) for row in range(48)]
     batches = list(gather(tasks, 48, 256 << 20))
     assert sorted(task.row for batch in batches for task in batch) == list(range(48))
-    assert max(sum(task.ink is large for task in batch) for batch in batches) <= 8
+    assert max(sum(task.ink is large for task in batch) for batch in batches) <= 15
 
 
 @pytest.mark.parametrize("threads", [1, 16])

@@ -19,21 +19,25 @@ class Dots:
     @staticmethod
     def of(ink: StoredInk, across: int) -> "Dots":
         """Fine enough that `across` dots would span the ink."""
-        values = _dots_of_runs(*ink.runs(), ink.shape[1], 1 + ink.shape[1] // across)
+        lengths, levels = ink.runs()
+        room = np.empty((lengths[1::2].sum(), 3), np.float32)  # for a dot a pixel
+        values = room[: _dots_of_runs(lengths, levels, ink.shape[1], 1 + ink.shape[1] // across, room)]
         x, y, xx, xy, yy = _moments(values)
         slope = xy / xx
         wide, tall = math.sqrt(xx), math.sqrt(yy - slope * xy)
         standardise = [[1 / wide, 0, -x / wide], [-slope / tall, 1 / tall, (slope * x - y) / tall], [0, 0, 1]]
         return Dots(values, math.sqrt(xx + yy), np.array(standardise))
 
+    def on_grid(self, place: np.ndarray, rows: int, columns: int) -> np.ndarray:
+        """Each dot, moved by the matrix `place`, is shared among four cells. One that falls outside joins the edge."""
+        grid = np.zeros((rows, columns), np.float32)
+        _spread(self.values, place, grid)
+        return grid
+
 
 @brief_kernel
-def _dots_of_runs(lengths: np.ndarray, levels: np.ndarray, width: int, longest: int) -> np.ndarray:
-    """A dot for each piece of a run of ink, when runs are cut at the ends of rows and after `longest` pixels."""
-    inked = 0
-    for run in range(1, len(lengths), 2):
-        inked += lengths[run]
-    dots = np.empty((inked, 3), np.float32)
+def _dots_of_runs(lengths: np.ndarray, levels: np.ndarray, width: int, longest: int, dots: np.ndarray) -> int:
+    """Write and count a dot for each piece of a run of ink, cut at the ends of rows and after `longest` pixels."""
     count = x = y = level = 0
     step = 1 if len(levels) > 1 else 0  # ink of one level stores it once
     for run in range(1, len(lengths), 2):
@@ -51,7 +55,7 @@ def _dots_of_runs(lengths: np.ndarray, levels: np.ndarray, width: int, longest: 
                 dots[count, 0], dots[count, 1], dots[count, 2] = x + moment / mass, y, mass
                 count += 1
             x, left = x + piece, left - piece
-    return dots[:count]
+    return count
 
 
 @brief_kernel
@@ -68,9 +72,8 @@ def _moments(dots: np.ndarray) -> tuple[float, float, float, float, float]:
 
 
 @brief_kernel
-def spread(dots: np.ndarray, place: np.ndarray, rows: int, columns: int) -> np.ndarray:
-    """Move each dot by the matrix `place`, and share it among four cells. One that falls outside joins the border."""
-    grid = np.zeros((rows, columns), np.float32)
+def _spread(dots: np.ndarray, place: np.ndarray, grid: np.ndarray) -> None:
+    rows, columns = grid.shape
     for dot in range(len(dots)):
         x = min(max(place[0, 0] * dots[dot, 0] + place[0, 2], 0.0), columns - 1.001)
         y = min(max(place[1, 0] * dots[dot, 0] + place[1, 1] * dots[dot, 1] + place[1, 2], 0.0), rows - 1.001)
@@ -81,4 +84,3 @@ def spread(dots: np.ndarray, place: np.ndarray, rows: int, columns: int) -> np.n
         grid[row, column + 1] += upper * right
         grid[row + 1, column] += lower * (1 - right)
         grid[row + 1, column + 1] += lower * right
-    return grid

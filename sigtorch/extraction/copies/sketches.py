@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sigtorch.extraction.copies.dots import Dots, spread
+from sigtorch.extraction.copies.dots import Dots
 from sigtorch.extraction.inks import StoredInk
 
 ROWS, COLUMNS = 8, 16
@@ -19,7 +19,7 @@ _ONTO_GRID = np.array([[_HALF_WIDTH / REACH, 0, _HALF_WIDTH], [0, _HALF_HEIGHT /
 def sketch(ink: StoredInk) -> bytes:
     """The root of each cell's share of the ink, on a grid that follows the ink's centre, spread and slope."""
     dots = Dots.of(ink, across=4 * COLUMNS)
-    masses = spread(dots.values, _ONTO_GRID @ dots.standardise, ROWS, COLUMNS)
+    masses = dots.on_grid(_ONTO_GRID @ dots.standardise, ROWS, COLUMNS)
     return np.minimum(np.sqrt(masses * (LENGTH**2 / max(masses.sum(), 1))) + 0.5, 255).astype(np.uint8).tobytes()
 
 
