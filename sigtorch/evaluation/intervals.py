@@ -93,4 +93,4 @@ def _standard_error(pulls: np.ndarray, shares: np.ndarray) -> tuple[float, float
 
 def _student(freedom: float) -> float:
     """The 97.5th percentile of Student's t, as a series in 1 / freedom: within 1% from 2 degrees up."""
-    return float(np.polyval([1.589534, 2.555850, 2.822499, 2.372271, NORMAL], 1 / freedom))
+    return sum(term / freedom**power for power, term in enumerate([NORMAL, 2.372271, 2.822499, 2.555850, 1.589534]))

@@ -2,14 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import combinations
 from math import isnan, nan
 
-import numpy as np
-
-from sigtorch.evaluation.intervals import Rate, paired_interval
-from sigtorch.evaluation.results import Summary
+from sigtorch.evaluation.intervals import paired_interval
 from sigtorch.reporting.presentation import Entry, altered, kind_of
 
 DECIMALS = 10  # beyond them, two equal rows differ by the order of a sum
@@ -65,7 +61,7 @@ def compare(first: Entry, second: Entry, measure: str) -> Comparison:
         return replace(unpaired, note=obstacle)
     if measure not in ours.rates or measure not in theirs.rates:
         return replace(unpaired, note="this measure isn't kept by writer")
-    (our_writers, our_rate), (their_writers, their_rate) = (_by_name(one, measure) for one in (ours, theirs))
+    (our_writers, our_rate), (their_writers, their_rate) = first.rates[measure], second.rates[measure]
     if our_writers != their_writers:
         return replace(unpaired, note=OTHER_WRITERS)
     low, high = paired_interval(our_rate, their_rate)
@@ -90,17 +86,3 @@ def _obstacle(first: Entry, second: Entry, measure: str) -> str:
         return UNNAMED_TRIALS
     kinds = ["genuine"] if measure == "frr_pct" else ["genuine", kind_of(measure)]
     return "" if all(ours.get(kind) == theirs.get(kind) for kind in kinds) else OTHER_TRIALS
-
-
-def _by_name(summary: Summary, measure: str) -> tuple[list[str], Rate]:
-    """The writers who took part, and the rate over them alone, in the order of their names."""
-    rate, order = summary.rates[measure], _order(tuple(summary.names))
-    order = order[rate.shares[order] > 0]
-    return [summary.names[at] for at in order.tolist()], Rate(
-        rate.value, rate.pulls[order], rate.shares[order], rate.trials
-    )
-
-
-@lru_cache(maxsize=8)
-def _order(names: tuple[str, ...]) -> np.ndarray:
-    return np.argsort(names)

@@ -11,11 +11,11 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import pypdfium2
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.patheffects import Normal
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from PIL import Image
 
 from sigtorch.reporting.captions import printable
 from sigtorch.reporting.pictures import png
@@ -26,7 +26,7 @@ WIDTH, LEFT, RIGHT, TOP, HEIGHT = 3.4, 0.5, 0.12, 0.08, 2.1
 UNDER_AXES, UNDER_NAMES, LEGEND_LINE = 0.42, 0.82, 0.135
 LEGEND_LETTERS = 50  # fit on a line of the legend
 NAME_LETTERS = 8  # of a writer's name fit under a bar
-DPI = 240
+DPI, POINTS = 240, 72  # to the inch, in the PNG and in the PDF
 STYLE: dict[Any, Any] = {
     "font.size": 8,
     "legend.fontsize": 7,
@@ -36,7 +36,9 @@ STYLE: dict[Any, Any] = {
     "axes.linewidth": 0.6,
     "text.parse_math": False,
     "text.usetex": False,
-    "pdf.fonttype": 42,  # publishers refuse Matplotlib's default, Type 3
+    "savefig.bbox": "standard",
+    # Letters become outlines. Publishers refuse Type 3 fonts, and embedding TrueType ones triples a figure's cost.
+    "path.effects": [Normal()],
 }
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and markers do the same in grey.
 COLOURS = ("#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
@@ -46,14 +48,12 @@ _deviate = np.vectorize(lambda percent: NormalDist().inv_cdf(min(max(percent, 1e
 
 
 def render(plot: Plot) -> tuple[bytes, bytes]:
-    """As a PNG and as a PDF."""
+    """As a PNG and as a PDF. Rendering the PDF costs a tenth of drawing the figure again."""
+    content = io.BytesIO()
     with mpl.rc_context(STYLE):
-        figure, document = _figure(plot), io.BytesIO()
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        figure.savefig(document, format="pdf", metadata={"Creator": "sigtorch", "CreationDate": None})
-    return png(image, dpi=DPI), document.getvalue()
+        _figure(plot).savefig(content, format="pdf", metadata={"Creator": "sigtorch", "CreationDate": None})
+    with pypdfium2.PdfDocument(content.getvalue()) as document:
+        return png(document[0].render(DPI / POINTS).to_pil(), dpi=DPI), content.getvalue()
 
 
 def _figure(plot: Plot) -> Figure:
@@ -64,7 +64,7 @@ def _figure(plot: Plot) -> Figure:
     lines = -(-sum(len(label.split("\n")) for label in labels) // columns) + len(title.splitlines())
     bottom = LEGEND_LINE * lines + 0.06 + (UNDER_NAMES if plot.x.names else UNDER_AXES)
     height = bottom + HEIGHT + TOP
-    figure = Figure((WIDTH, height), dpi=DPI, facecolor="white")
+    figure = Figure((WIDTH, height), facecolor="white")
     axes = figure.add_axes((LEFT / WIDTH, bottom / height, 1 - (LEFT + RIGHT) / WIDTH, HEIGHT / height))
     handles = [_draw(axes, plot, one, number, len(series)) for number, one in enumerate(series)]
     if plot.rule:

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from sigtorch.errors import require_choice
+from sigtorch.evaluation.intervals import Rate
 from sigtorch.evaluation.results import CellResult, Data, Study
 
 HEADINGS = {
@@ -91,6 +94,17 @@ class Entry:
             "references": "" if math.isnan(references) else f"{references:.3g}",
             "source": result.source,
         }
+
+    @cached_property
+    def rates(self) -> dict[str, tuple[list[str], Rate]]:
+        """By measure: the writers who took part in the order of their names, and the rate over them alone."""
+        summary, rates = self.result.summary, {}
+        by_name = np.argsort(summary.names)
+        for measure, rate in summary.rates.items():
+            order = by_name[rate.shares[by_name] > 0]
+            names = [summary.names[writer] for writer in order.tolist()]
+            rates[measure] = names, replace(rate, pulls=rate.pulls[order], shares=rate.shares[order])
+        return rates
 
     @property
     def method(self) -> str:
