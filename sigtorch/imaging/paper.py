@@ -3,100 +3,128 @@
 import numpy as np
 from PIL import Image
 
-from sigtorch.kernels.jit import kernel
-from sigtorch.kernels.scan import block_extremes, dark_runs, divided, window_max
+from sigtorch.kernels.scan import block_extremes, dark_runs, max_down, scaled_rows
 
-BLOCKS = 24  # along the short side
+BLOCKS = 24  # along the short side: each is then wider than a pen and narrower than a shadow
+SMALLEST_BLOCK = 8  # pixels
+STROKE_REACH = 3  # blocks; a closing this wide fills in any stroke
+
 EVEN = 0.88  # paper is even when its darkest region is at least this light, relative to its lightest
+LIGHTEST_PAPER = 0.95  # the quantile of the blocks that stands for lit paper, and spares a glint
+PENUMBRA = 0.72  # blocks between this and `EVEN` are too pale for ink
+SOFT_SHARE = 0.02  # of the blocks; so many pale ones are a soft shadow
+RIM_SHARE = 0.06  # of the border; more than strokes that leave the scan would darken
+WIDE_REACH = 4  # blocks; no pen darkens a square of this half-side
+
 LEVELLED_PAPER = 230  # leaves room above for the paper's own noise
+LEVELLED_INK = 150  # on levelled paper, surely a stroke
+LEVELLING_SIDE = 300  # pixels; light varies slowly, so it is measured on a copy about this small
+PENS_A_SIDE = 16  # the widest pen is this part of the short side
+PEN_REACH = 1.5  # pen widths, which covers a crossing of two strokes
+LEAST_REACH = 4  # pixels
+UNLIT = 0.15  # of the lightest paper; dividing by less would turn noise into ink
+
 DARK = 0.75  # of the paper's level
 EDGE_COVER = 0.6  # a side of the canvas that is dark over this share is the scanner's lid, not a stroke
+DEEPEST_EDGE = 3  # an edge takes at most this part of the scan
+EDGE_DEPTH = 0.95  # the quantile of an edge's depths beyond which a stroke has run into it
+EDGE_BLUR = 2, 200  # erased beyond an edge: so many pixels, and this part of the scan
 
 
 def even_paper(grey: np.ndarray) -> np.ndarray:
-    """Dark ink on even paper. A scan that is so already comes back untouched."""
-    inverted, lightest, suspect = _survey(grey)
+    """Dark ink on even paper, read-only. A scan that is so already keeps its pixels."""
+    grey = read_only(grey)
+    side = min(grey.shape)
+    darkest, lightest = block_extremes(grey, max(min(SMALLEST_BLOCK, side), side // BLOCKS))
+    # Strokes are narrow, and a closing fills narrow things in. It leaves the rim of a shadow or a table as it is.
+    inverted = _filled_in(~lightest) > _filled_in(darkest)
     if inverted:
-        grey = 255 - grey
-    if not suspect:
+        grey, lightest = read_only(~grey), ~darkest
+    brightest = int(lightest.max())
+    if not (inverted or lightest.min() < EVEN * brightest or _dark_sides(grey, brightest)):
         return grey
     if _is_shadowed(lightest):
-        return _without_dark_edges(_levelled(grey), LEVELLED_PAPER)
-    return _without_dark_edges(grey, int(lightest.mean()))
+        return read_only(_without_dark_edges(_levelled(grey), LEVELLED_PAPER))
+    return read_only(_without_dark_edges(grey, int(lightest.mean())))
 
 
-@kernel
-def _survey(grey: np.ndarray) -> tuple[bool, np.ndarray, bool]:
-    """Whether the ink is light on dark; each block's paper level; and whether there may be a shadow or an edge."""
-    side = min(grey.shape[0], grey.shape[1])
-    extremes = block_extremes(grey, max(min(8, side), side // BLOCKS))
-    # Strokes are narrow, and a closing fills narrow things in. It leaves the rim of a shadow or a table as it is.
-    darkest, negative = extremes[0], np.invert(extremes[1])
-    inverted = _filled_in(negative) > _filled_in(darkest)
-    lightest = np.invert(darkest) if inverted else extremes[1]
-    dark = DARK * lightest.max()
-    suspect = inverted or lightest.min() < EVEN * lightest.max()
-    for end in (0, -1):
-        suspect |= _covered(grey[end], dark) or _covered(grey[:, end], dark)
-    return inverted, lightest, suspect
+def read_only(grey: np.ndarray) -> np.ndarray:
+    """Numba would compile again for each layout of array, and for writable ones."""
+    grey = np.ascontiguousarray(grey).view()
+    grey.flags.writeable = False
+    return grey
 
 
-@kernel
+def dilated(levels: np.ndarray, reach: int) -> np.ndarray:
+    """The greatest uint8 level in a square of side 2 * reach + 1, clipped at the borders."""
+    return max_down(max_down(levels, reach), reach)
+
+
+def _closing(levels: np.ndarray, reach: int, further: int = 0) -> np.ndarray:
+    return ~dilated(~dilated(levels, reach), reach + further)
+
+
 def _filled_in(levels: np.ndarray) -> int:
-    closed, total = _closing(levels, 3, 0), 0
-    for y in range(levels.shape[0]):
-        for x in range(levels.shape[1]):
-            total += (np.int64(closed[y, x]) - levels[y, x]) ** 2
-    return total
-
-
-@kernel
-def _covered(rim: np.ndarray, dark: float) -> bool:
-    count = 0
-    for level in rim:
-        count += level < dark
-    return count > EDGE_COVER * len(rim)
-
-
-@kernel
-def _closing(levels: np.ndarray, reach: int, further: int) -> np.ndarray:
-    return np.invert(window_max(np.invert(window_max(levels, reach)), reach + further))
+    raised = (_closing(levels, STROKE_REACH) - levels).ravel().astype(int)
+    return raised @ raised
 
 
 def _is_shadowed(lightest: np.ndarray) -> bool:
     """Whole blocks are dark under a thick pen too. Unlike a stroke, a shadow is soft, or wide, or lines the border."""
-    paper = np.quantile(lightest, 0.95)
-    near = window_max(lightest, 1) < EVEN * paper
-    rim = np.concatenate([near[0], near[-1], near[:, 0], near[:, -1]])
-    soft = (lightest < EVEN * paper) & (lightest > 0.72 * paper)
-    return bool(soft.mean() > 0.02 or rim.mean() > 0.06 or window_max(lightest, 4).min() < EVEN * paper)
+    paper = np.quantile(lightest, LIGHTEST_PAPER)
+    shaded = dilated(lightest, 1) < EVEN * paper
+    is_soft = ((lightest < EVEN * paper) & (lightest > PENUMBRA * paper)).mean() > SOFT_SHARE
+    is_wide = dilated(lightest, WIDE_REACH).min() < EVEN * paper
+    lines_border = np.concatenate(_rims(shaded)).mean() > RIM_SHARE
+    return bool(is_soft or is_wide or lines_border)
 
 
 def _levelled(grey: np.ndarray) -> np.ndarray:
     """Divide by the local paper level: a closing just wide enough for the pen, whose width a first try measures."""
-    factor = max(1, min(grey.shape) // 300)
+    factor = max(1, min(grey.shape) // LEVELLING_SIDE)
     small = np.array(Image.fromarray(grey).reduce(factor))
-    widest = max(3, min(small.shape) // 16)
-    _, starts, stops, _ = dark_runs(divided(small, _closing(small, widest, 0), 1, LEVELLED_PAPER), 150, 0)
-    reach = int(np.clip(1.5 * np.median(stops - starts), 4, widest)) if len(starts) else 4
+    widest = max(LEAST_REACH - 1, min(small.shape) // PENS_A_SIDE)
+    first_try = _divided(read_only(small), _closing(small, widest), 1)
+    _, starts, stops, _ = dark_runs(read_only(first_try), LEVELLED_INK, 0)
+    reach = int(np.clip(PEN_REACH * np.median(stops - starts), LEAST_REACH, widest)) if len(starts) else LEAST_REACH
     # Eroding one step further keeps a hard shadow's rim from becoming a stroke.
-    return divided(grey, _closing(small, reach, 1), factor, LEVELLED_PAPER)
+    return _divided(grey, _closing(small, reach, further=1), factor)
+
+
+def _divided(grey: np.ndarray, paper: np.ndarray, factor: int) -> np.ndarray:
+    """Grey over `paper`, which is `factor` times smaller, rounded. Where no light falls, plain paper."""
+    levels = np.arange(256)
+    lit = levels > UNLIT * paper.max()
+    gains = np.where(lit, LEVELLED_PAPER / levels.clip(1), 0).astype(np.float32)
+    offsets = np.where(lit, 0.5, LEVELLED_PAPER).astype(np.float32)
+    return scaled_rows(grey, gains.take(paper).repeat(factor, 1), offsets.take(paper).repeat(factor, 1), factor)
+
+
+def _rims(image: np.ndarray) -> tuple[np.ndarray, ...]:
+    """In the order in which `np.rot90` brings them to the top."""
+    return image[0], image[:, -1], image[-1], image[:, 0]
+
+
+def _dark_sides(grey: np.ndarray, paper: int) -> list[int]:
+    rims = enumerate(_rims(grey))
+    return [turns for turns, rim in rims if np.count_nonzero(rim < DARK * paper) > EDGE_COVER * len(rim)]
 
 
 def _without_dark_edges(grey: np.ndarray, paper: int) -> np.ndarray:
-    dark = DARK * paper
-    rims = grey[0], grey[:, -1], grey[-1], grey[:, 0]
-    sides = [turns for turns, rim in enumerate(rims) if _covered(rim, dark)]
+    sides = _dark_sides(grey, paper)
     if not sides:
         return grey
     cleaned, fill = grey.copy(), np.median(grey[::4, ::4])
     for turns in sides:
-        band = np.rot90(grey, turns)
-        paper_below = band[: len(band) // 3 + 1] >= dark
-        depths, ends = paper_below.argmax(0), paper_below.any(0)
-        # The cap spares a stroke that runs into the edge; the margin takes the edge's blur.
-        cap = int(np.quantile(depths[ends], 0.95)) if ends.any() else 0
-        depths = np.where(ends, np.minimum(depths, cap), cap) + 2 + len(band) // 200
-        target = np.rot90(cleaned, turns)[: depths.max()]
-        target[np.arange(len(target))[:, None] < depths] = fill
+        depths = _edge_depths(np.rot90(grey, turns), paper)
+        edge = np.rot90(cleaned, turns)[: depths.max()]
+        edge[np.arange(len(edge))[:, None] < depths] = fill
     return cleaned
+
+
+def _edge_depths(grey: np.ndarray, paper: int) -> np.ndarray:
+    """How far the dark edge along the top reaches into each column."""
+    is_paper = grey[: len(grey) // DEEPEST_EDGE + 1] >= DARK * paper
+    depths, ends = is_paper.argmax(0), is_paper.any(0)
+    cap = int(np.quantile(depths[ends], EDGE_DEPTH)) if ends.any() else 0
+    return np.where(ends, np.minimum(depths, cap), cap) + EDGE_BLUR[0] + len(grey) // EDGE_BLUR[1]

@@ -1,8 +1,13 @@
-"""Passes over one whole scan, made while it is still in the cache of the core that decoded it."""
+"""Passes over one whole scan, made while it is still in the cache of the core that decoded it.
+
+All are plain loops: array expressions, lists and NumPy's reductions each add about a second to the first run's compiling.
+"""
 
 import numpy as np
 
-from sigtorch.kernels.jit import kernel, lowest_bit
+from sigtorch.kernels.jit import brief_kernel, kernel, lowest_bit
+
+PIXELS_A_RUN = 24  # handwriting has fewer runs than this allows for; a scan with more is read twice
 
 
 @kernel
@@ -12,7 +17,8 @@ def block_extremes(grey: np.ndarray, size: int) -> np.ndarray:
     width = columns * size
     levels, low, high = np.empty((2, rows, columns), np.uint8), np.empty(width, np.uint8), np.empty(width, np.uint8)
     for row in range(rows):
-        low[:], high[:] = 255, 0
+        for x in range(width):
+            low[x], high[x] = 255, 0
         for y in range(row * size, (row + 1) * size):
             line = grey[y]
             for x in range(width):
@@ -26,33 +32,31 @@ def block_extremes(grey: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def divided(grey: np.ndarray, paper: np.ndarray, factor: int, level: int) -> np.ndarray:
-    """`level` times grey over paper, which is `factor` times smaller. Where the paper is nearly black, just `level`."""
-    out, black = np.empty(grey.shape, np.uint8), 0.15 * paper.max()
-    gains, floors = np.empty(paper.shape[1] * factor, np.float32), np.empty(paper.shape[1] * factor, np.float32)
-    for row in range(len(paper)):
-        for column, value in enumerate(paper[row]):
-            gains[column * factor : (column + 1) * factor] = level / value if value > black else 0
-            floors[column * factor : (column + 1) * factor] = 0.5 if value > black else level
-        for y in range(row * factor, min((row + 1) * factor, len(grey))):
-            source, target = grey[y], out[y]
-            for x in range(len(source)):
-                target[x] = min(np.float32(source[x]) * gains[x] + floors[x], np.float32(255))
+def scaled_rows(grey: np.ndarray, gains: np.ndarray, offsets: np.ndarray, factor: int) -> np.ndarray:
+    """`grey * gains + offsets`, cut to uint8. Each row of those two serves `factor` rows of the scan."""
+    out = np.empty(grey.shape, np.uint8)
+    for y in range(len(grey)):
+        source, target, gain, offset = grey[y], out[y], gains[y // factor], offsets[y // factor]
+        for x in range(len(source)):
+            target[x] = min(np.float32(source[x]) * gain[x] + offset[x], np.float32(255))
     return out
 
 
-@kernel
-def window_max(levels: np.ndarray, reach: int) -> np.ndarray:
-    """Grey dilation by a square of side 2 * reach + 1, clipped at the borders."""
-    for _axis in range(2):
-        dilated = levels.copy()
-        for y in range(len(levels)):
-            for other in range(max(0, y - reach), min(len(levels), y + reach + 1)):
-                source, target = levels[other], dilated[y]
-                for x in range(len(source)):
-                    target[x] = max(target[x], source[x])
-        levels = dilated.T.copy()
-    return levels
+@brief_kernel
+def max_down(levels: np.ndarray, reach: int) -> np.ndarray:
+    """The greatest level within `reach` rows, transposed. Twice over, it is a grey dilation by a square."""
+    height, width = levels.shape
+    turned, line = np.empty((width, height), np.uint8), np.empty(width, np.uint8)
+    for y in range(height):
+        for x in range(width):
+            line[x] = 0
+        for other in range(max(0, y - reach), min(height, y + reach + 1)):
+            source = levels[other]
+            for x in range(width):
+                line[x] = max(line[x], source[x])
+        for x in range(width):
+            turned[x, y] = line[x]
+    return turned
 
 
 @kernel
@@ -66,14 +70,27 @@ def histogram(grey: np.ndarray, top: int, bottom: int, left: int, right: int) ->
                 counts[lane, line[8 * group + lane]] += 1
         for x in range(len(line) // 8 * 8, len(line)):
             counts[0, line[x]] += 1
-    return counts.sum(0)[:256].astype(np.int64)
+    totals = np.zeros(256, np.int64)
+    for lane in range(8):
+        for level in range(256):
+            totals[level] += counts[lane, level]
+    return totals
+
+
+def dark_runs(grey: np.ndarray, faint: int, firm: int) -> np.ndarray:
+    """(4, runs): row, start and stop of each run of levels <= `faint`, and how many of its pixels are <= `firm`."""
+    runs = np.empty((4, grey.size // PIXELS_A_RUN), np.int32)
+    count = _fill_runs(grey, faint, firm, runs)
+    if count > runs.shape[1]:
+        runs = np.empty((4, count), np.int32)
+        _fill_runs(grey, faint, firm, runs)
+    return runs[:, :count].copy()
 
 
 @kernel
-def dark_runs(grey: np.ndarray, faint: int, firm: int) -> np.ndarray:
-    """(4, runs): row, start and stop of each run of levels <= `faint`, and how many of its pixels are <= `firm`."""
+def _fill_runs(grey: np.ndarray, faint: int, firm: int, runs: np.ndarray) -> int:
+    """The number of runs, of which as many are written as there is room for. Blank paper passes 8 pixels at a time."""
     height, width = grey.shape
-    runs = np.empty((4, 4096 + width), np.int32)
     dark = np.zeros(width // 8 * 8 + 16, np.uint8)
     words = dark.view(np.uint64)
     changes = np.empty(width + 2, np.int64)
@@ -90,35 +107,59 @@ def dark_runs(grey: np.ndarray, faint: int, firm: int) -> np.ndarray:
                 changes[found] = index * 8 + lowest_bit(flips) // 8
                 found += 1
                 flips &= flips - np.uint64(1)
-        if count + width > runs.shape[1]:
-            runs = np.concatenate((runs, runs), axis=1)
-        for index in range(0, found, 2):
-            start, stop = changes[index], changes[index + 1]
+        for index in range(found // 2):
+            start, stop = changes[2 * index], changes[2 * index + 1]
             inked = 0
             for x in range(start, stop):
                 inked += line[np.uint64(x)] <= firm
-            runs[0, count], runs[1, count], runs[2, count], runs[3, count] = y, start, stop, inked
+            if count < runs.shape[1]:
+                runs[0, count], runs[1, count], runs[2, count], runs[3, count] = y, start, stop, inked
             count += 1
-    return runs[:, :count].copy()
+    return count
 
 
-@kernel
+@brief_kernel
 def piece_boxes(runs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(5, runs): top, bottom, left, right and inked area of each component, at its label. Faint runs don't count."""
-    boxes = np.zeros((5, len(labels)), np.int64)
-    for run, label in enumerate(labels):
-        row, start, stop, inked = runs[0, run], runs[1, run], runs[2, run], runs[3, run]
+    """(pieces, 5): top, bottom, left, right and inked area of each component. Faint runs don't count.
+
+    `labels` come as each component's first run, and are renumbered in place to rows of the result.
+    """
+    count = 0
+    for run in range(len(labels)):
+        if labels[run] == run:
+            labels[run] = count
+            count += 1
+        else:
+            labels[run] = labels[labels[run]]
+    boxes = np.zeros((count, 5), np.int64)
+    for run in range(len(labels)):
+        row, start, stop, inked, box = runs[0, run], runs[1, run], runs[2, run], runs[3, run], boxes[labels[run]]
         if inked:
-            if not boxes[4, label]:
-                boxes[0, label], boxes[2, label] = row, start
-            boxes[1, label] = row + 1
-            boxes[2, label], boxes[3, label] = min(boxes[2, label], start), max(boxes[3, label], stop)
-            boxes[4, label] += inked
+            if not box[4]:
+                box[0], box[2] = row, start
+            box[1], box[2], box[3], box[4] = row + 1, min(box[2], start), max(box[3], stop), box[4] + inked
     return boxes
 
 
+@brief_kernel
+def run_spread(runs: np.ndarray, wanted: np.ndarray) -> tuple[float, float, float]:
+    """The inked area of the wanted runs, and the length and breadth of a rectangle that has their second moments."""
+    area = sum_x = sum_y = xx = xy = yy = 0.0
+    for run in range(len(wanted)):
+        if wanted[run]:
+            y, x, inked = runs[0, run], (runs[1, run] + runs[2, run]) / 2, runs[3, run]
+            area, sum_x, sum_y = area + inked, sum_x + inked * x, sum_y + inked * y
+            xx, xy, yy = xx + inked * (x * x + inked * inked / 12), xy + inked * x * y, yy + inked * (y * y + 1 / 12)
+    x, y = sum_x / area, sum_y / area
+    xx, xy, yy = xx / area - x * x, xy / area - x * y, yy / area - y * y
+    difference = ((xx - yy) * (xx - yy) + 4 * xy * xy) ** 0.5
+    return area, (6 * (xx + yy + difference)) ** 0.5, (6 * (xx + yy - difference)) ** 0.5
+
+
 @kernel
-def paint_runs(grey: np.ndarray, runs: np.ndarray, wanted: np.ndarray, tones: np.ndarray, box: tuple) -> np.ndarray:
+def paint_runs(
+    grey: np.ndarray, runs: np.ndarray, wanted: np.ndarray, tones: np.ndarray, box: tuple[int, int, int, int]
+) -> np.ndarray:
     """The box (top, bottom, left, right) of the scan, with the wanted runs mapped through `tones` and the rest zero."""
     top, bottom, left, right = box
     crop = np.zeros((bottom - top, right - left), np.uint8)

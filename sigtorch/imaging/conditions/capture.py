@@ -12,7 +12,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from sigtorch.imaging.conditions.base import PAPER, TONES_A_LEVEL, Rescan, on_paper
-from sigtorch.imaging.ink import INK
+from sigtorch.imaging.levels import INK
+from sigtorch.imaging.marks import stroke_width
 
 SIZE_STEP = 32  # pages are padded to a multiple of this, so that many share a batch and none depends on another's size
 BATCH_PIXELS = 8_000_000  # a warp holds about 50 bytes a pixel
@@ -27,7 +28,7 @@ class Pen(Rescan):
         self, pages: list[np.ndarray], randoms: list[np.random.Generator], device: torch.device
     ) -> list[np.ndarray]:
         change = self.strength - 1 if self.strength > 1 else (1 - self.strength) / EROSION_GAIN
-        radii = [change * stroke_width(page) / 2 for page in pages]
+        radii = [change * stroke_width(page >= INK // TONES_A_LEVEL) / 2 for page in pages]
         padded = [np.pad(page, math.ceil(radius)) for page, radius in zip(pages, radii, strict=True)]
         return _batched(padded, device, lambda batch, members: self._spread(batch, [radii[i] for i in members]))
 
@@ -105,13 +106,6 @@ class Noise(Rescan):
         grains = (random.standard_normal(page.shape, np.float32) for page, random in zip(pages, randoms, strict=True))
         noisy = (on_paper(page) + self.strength * grain for page, grain in zip(pages, grains, strict=True))
         return [scan.round().clip(0, 255).astype(np.uint8) for scan in noisy]
-
-
-def stroke_width(page: np.ndarray) -> float:
-    """Twice the ink's area over its outline, which is pi / 4 of the edges between pixels (Cauchy and Crofton)."""
-    mask = page >= INK // TONES_A_LEVEL
-    edges = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
-    return float(2 * np.count_nonzero(mask) / max(edges * math.pi / 4, 1))
 
 
 def _batched(

@@ -1,0 +1,120 @@
+"""Which lines are a form's. A hand can't draw as straight as a printer; a photographed rule is known by its company."""
+
+import numpy as np
+
+from sigtorch.imaging.forms.lines import Line, find_lines
+from sigtorch.imaging.marks import Bounds, Marks
+
+COLUMNS = 64  # sampled along the longer side of all ink
+LEAST_COLUMNS = 20  # of those; the signature may hide a rule in the others
+SHORTEST = 0.4  # of that side, for a rule that stands alone
+FINE_COLUMNS, LEAST_FINE_COLUMNS, SHORTEST_SIDE = 192, 10, 0.06  # the same, for the rest of a form that has been found
+SQUARE = 0.07  # the slope by which those may differ from its direction, as in a photograph
+
+# How far a line leaves a straight one, or a parabola, as shares of its length. Hands rarely get below 0.0015.
+RULER_BEND = 0.0002
+COPIED_BEND = 0.0004  # a photocopied or faxed line
+FLAT_BEND = 0.001
+SMOOTH_WOBBLE = 0.0006
+PHOTO_WOBBLE = 0.0015
+SIDE_WOBBLE = 0.003
+LEVEL = 0.03  # the slope of a page that was fed askew
+PIXEL_STEPS = 0.33  # pixels; a level line without grey edges leaves its true course by this much
+EVEN_INK = 0.02  # a pen's ink varies more along a stroke
+MEASURING_ERROR = 0.05  # pixels
+SHORTEST_STRAIGHT = 60  # pixels; a shorter stroke may be straight by chance
+LONG = 0.65  # of the ink's longer side
+
+OVERHANG = 0.05  # of its length, by which a rule outreaches the signature at both ends
+MEETING = 0.02  # of the ink's longer side: an end this near a corner or the scan's border meets it
+FULL_LENGTH, APART = 0.85, 0.1  # of the ink's longer side: the opposite sides of a box
+RULED_PAPER = 3  # so many smooth lines side by side
+
+
+def find_rules(marks: Marks) -> list[Line]:
+    window, size = marks.spread, marks.size
+    search = {"step": max(1, size // COLUMNS), "least": LEAST_COLUMNS, "shortest": SHORTEST * size}
+    lines = [
+        line
+        for upright in (False, True)
+        for line in find_lines(marks.grey, marks.levels, window, upright=upright, **search)
+    ]
+    rules = [line for line in lines if _is_straight(line, size) or _has_company(line, lines, marks, size)]
+    return rules and rules + _rest_of_form(rules, marks, window, size)
+
+
+def _is_straight(line: Line, size: int) -> bool:
+    """A quick stroke can come close, so only a long and level line is forgiven a copier's or the pixels' unevenness."""
+    if len(line) >= SHORTEST_STRAIGHT and line.bend <= max(RULER_BEND * len(line), MEASURING_ERROR):
+        return True
+    is_stepped = line.unevenness <= EVEN_INK and line.bend <= PIXEL_STEPS
+    is_copied = not line.upright and line.bend <= COPIED_BEND * len(line)
+    return abs(line.slope) <= LEVEL and len(line) >= max(LONG * size, SHORTEST_STRAIGHT) and (is_stepped or is_copied)
+
+
+def _is_smooth(line: Line, wobble: float = SMOOTH_WOBBLE) -> bool:
+    return line.wobble <= wobble * len(line) or (line.unevenness <= EVEN_INK and line.wobble <= PIXEL_STEPS)
+
+
+def _has_company(line: Line, lines: list[Line], marks: Marks, size: int) -> bool:
+    """It runs past the signature or across the scan, or is one of a box's sides, or one of many."""
+    near, is_level = MEETING * size, abs(line.slope) <= SQUARE
+    overhangs = not line.upright and line.overhang >= OVERHANG * len(line)
+    crosses_scan = _crosses_scan(line, marks, near)
+    alongside = [other for other in lines if other.upright == line.upright and abs(other.slope - line.slope) < SQUARE]
+    faces_another = any(_are_opposite(line, other, size) for other in alongside)
+    if _is_smooth(line, PHOTO_WOBBLE) and (
+        faces_another or (crosses_scan and line.overhang >= OVERHANG * size and is_level)
+    ):
+        return True
+    return _is_smooth(line) and (
+        (is_level and (overhangs or crosses_scan) and line.bend <= FLAT_BEND * len(line))
+        or sum(map(_is_smooth, alongside)) >= RULED_PAPER
+        or _makes_corner(line, [other for other in lines if _is_smooth(other)], near)
+    )
+
+
+def _are_opposite(line: Line, other: Line, size: int) -> bool:
+    is_apart = abs(line.centres.mean() - other.centres.mean()) >= APART * size
+    return is_apart and min(len(line), len(other)) >= FULL_LENGTH * size and _is_smooth(other, PHOTO_WOBBLE)
+
+
+def _crosses_scan(line: Line, marks: Marks, near: float) -> bool:
+    """Both ends lie at the scan's border."""
+    to_border = np.minimum(line.ends, marks.grey.shape[::-1] - line.ends).min(1)
+    return bool(to_border.max() <= near + line.thickness)
+
+
+def _makes_corner(line: Line, others: list[Line], near: float) -> bool:
+    return any(
+        abs(line.ends[:, None] - other.ends).max(2).min() <= near + line.thickness + other.thickness
+        for other in others
+        if other.upright != line.upright and abs(other.slope + line.slope) < SQUARE
+    )
+
+
+def _divides(line: Line, others: list[Line], near: float) -> bool:
+    """Both ends lie on rules that run across it, as in a table."""
+    across = [other for other in others if other.upright != line.upright]
+    ends = line.ends if line.upright else line.ends[:, ::-1]
+    return all(any(abs(other.at(x) - y) <= near + other.thickness for other in across) for x, y in ends)
+
+
+def _rest_of_form(rules: list[Line], marks: Marks, window: Bounds, size: int) -> list[Line]:
+    """Shorter and rougher lines that are square with the longest rule: a box's sides, and what a crop left of one."""
+    longest, near = max(rules, key=len), MEETING * size
+    search = {"step": max(1, size // FINE_COLUMNS), "least": LEAST_FINE_COLUMNS, "shortest": SHORTEST_SIDE * size}
+    waiting = []
+    for upright in (False, True):
+        slope = longest.slope if upright == longest.upright else -longest.slope
+        slopes = slope - SQUARE, slope + SQUARE
+        lines = find_lines(marks.grey, marks.levels, window, upright=upright, slopes=slopes, known=rules, **search)
+        waiting += [line for line in lines if line.wobble <= max(PIXEL_STEPS, SIDE_WOBBLE * len(line))]
+    found: list[Line] = []
+    while joining := [
+        line for line in waiting if _crosses_scan(line, marks, near) or _makes_corner(line, rules + found, near)
+    ]:
+        found += joining
+        waiting = [line for line in waiting if line not in joining]
+    dividers = [line for line in waiting if len(line) >= SHORTEST * size and _divides(line, rules + found, near)]
+    return found + [line for line in waiting if _is_straight(line, size) or (line in dividers and not line.upright)]
