@@ -21,6 +21,7 @@ DOT_FILL = 0.7  # of its box; a mark so solid is a dot or a blot
 CROWD = 200  # marks; the most broken signatures have about 100
 SMALL_MARK, SMALL_SHARE = 0.05, 0.4  # on a page, marks below this share of its side hold this share of the ink
 STRAY_MARKS = 100  # left outside the signature once the form has gone
+CHART_LINES, CHART_MARKS = 20, 70  # so many of both are a table or a chart, and not squared paper
 MOST_LETTERS = 160  # a closing, a name, a title and an address
 FAR, MOST_FAR_LETTERS = 0.5, 30  # print this many signature lengths away: a scanner app's footer, and no more
 BESIDE_PRINT = 1.7, 0.5  # what is no taller than this many letters, with less than this share of the ink, is print too
@@ -34,9 +35,12 @@ WRITING = 0.02  # of the largest piece's ink; smaller ones don't bridge a gap
 WRITING_ASPECT = 15  # longer pieces are underlines, or what is left of a form
 COMPARABLE = 0.25  # of the fullest band's ink and of its depth: less is a flourish or an initial
 JOINED = {TOP: 0, LEFT: 0.3}  # of a band's depth; letters this near are one word
-WIDE_GAP = {TOP: 0.8, LEFT: 1.1}  # between two signatures, in their own heights or widths
-MOST_LINES = 3  # of writing in one signature
-SCATTER = 4  # the ink's narrower spread, in sizes of its larger pieces; signatures stay below 2
+WIDE_GAP = {TOP: 0.8, LEFT: 1.5}  # between two signatures, in their own heights or widths
+MOST_BANDS = 3  # lines of writing in one signature, or words that stand well apart
+WELL_APART = {TOP: 0, LEFT: 0.6}
+SCATTERED_PIECES = 6
+LARGER = 0.75  # the quantile, by ink, of a larger piece's size
+SCATTER = 5  # the narrower side of all writing, in such sizes; signatures stay near 1
 
 
 def refuse_blank(grey: np.ndarray, form: Form) -> NoReturn:
@@ -86,11 +90,13 @@ def _is_mark(marks: Marks) -> np.ndarray:
 
 def _refuse_print(marks: Marks, form: Form) -> None:
     top, bottom, left, right = marks.bounds or marks.canvas
-    if len(marks.pieces) >= STRAY_MARKS:
+    if len(marks.pieces) >= CHART_MARKS:
         pieces = marks.pieces[_is_mark(marks)]
         inside = (pieces[:, BOTTOM] > top) & (pieces[:, TOP] < bottom)
         inside &= (pieces[:, RIGHT] > left) & (pieces[:, LEFT] < right)
-        if np.count_nonzero(~inside) >= STRAY_MARKS or len(pieces) >= 2 * CROWD:
+        if np.count_nonzero(~inside) >= STRAY_MARKS or len(pieces) >= (
+            CHART_MARKS if len(form.lines) >= CHART_LINES else 2 * CROWD
+        ):
             raise UnusableImage(PAGE)
     if not form.text:
         return
@@ -114,15 +120,15 @@ def _refuse_several(marks: Marks) -> None:
     areas, extents = marks.pieces[:, AREA], np.maximum(marks.heights, marks.widths)
     is_writing = extents <= WRITING_ASPECT * np.minimum(marks.heights, marks.widths)
     is_writing &= areas >= WRITING * areas[is_writing].max(initial=0)
-    pieces = marks.pieces[is_writing & (marks.kept | _is_mark(marks))].tolist()
-    if len(pieces) < 2:
-        return
-    if _are_apart(pieces, TOP, BOTTOM) or _are_apart(pieces, LEFT, RIGHT):
+    is_writing &= marks.kept | _is_mark(marks)
+    pieces = marks.pieces[is_writing].tolist()
+    if len(pieces) > 1 and (_are_apart(pieces, TOP, BOTTOM) or _are_apart(pieces, LEFT, RIGHT)):
         raise UnusableImage(SEVERAL)
-    tops, bottoms, lefts, rights, _ = zip(*pieces, strict=True)
-    breadth = min(max(bottoms) - min(tops), max(rights) - min(lefts))
-    if breadth > SCATTER * extents[is_writing].max():
-        raise UnusableImage(SEVERAL)
+    if len(pieces) >= SCATTERED_PIECES:
+        top, bottom, left, right = marks.bounds_of(is_writing) or marks.canvas
+        larger = np.quantile(extents[is_writing], LARGER, weights=areas[is_writing], method="inverted_cdf")
+        if min(bottom - top, right - left) > SCATTER * larger:
+            raise UnusableImage(SEVERAL)
 
 
 def _are_apart(pieces: list[list[int]], start: int, stop: int) -> bool:
@@ -135,7 +141,5 @@ def _are_apart(pieces: list[list[int]], start: int, stop: int) -> bool:
             bands.append([piece[start], piece[stop], piece[AREA]])
     depth, ink = max(last - first for first, last, _ in bands), max(band[2] for band in bands)
     full = [band[1] - band[0] >= COMPARABLE * depth and band[2] >= COMPARABLE * ink for band in bands]
-    if start == TOP and sum(full) > MOST_LINES:
-        return True
-    gaps = (after[0] - before[1] for before, after in pairwise(compress(bands, full)))
-    return max(gaps, default=0) > WIDE_GAP[start] * depth
+    gaps = [(after[0] - before[1]) / depth for before, after in pairwise(compress(bands, full))]
+    return sum(gap > WELL_APART[start] for gap in gaps) >= MOST_BANDS or max(gaps, default=0) > WIDE_GAP[start]

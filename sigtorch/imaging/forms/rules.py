@@ -23,11 +23,11 @@ PIXEL_STEPS = 0.33  # pixels; a level line without grey edges leaves its true co
 EVEN_INK = 0.02  # a pen's ink varies more along a stroke
 MEASURING_ERROR = 0.05  # pixels
 SHORTEST_STRAIGHT = 60  # pixels; a shorter stroke may be straight by chance
-LONG = 0.65  # of the ink's longer side
+LONG = 0.75  # of the ink's longer side
 
 OVERHANG = 0.05  # of its length, by which a rule outreaches the signature at both ends
 MEETING = 0.02  # of the ink's longer side: an end this near a corner or the scan's border meets it
-FULL_LENGTH, APART = 0.85, 0.1  # of the ink's longer side: the opposite sides of a box
+FULL_LENGTH, APART, ABREAST = 0.85, 0.1, 0.04  # of the ink's longer side: the opposite sides of a box
 RULED_PAPER = 3  # so many smooth lines side by side
 
 
@@ -45,11 +45,16 @@ def find_rules(marks: Marks) -> list[Line]:
 
 def _is_straight(line: Line, size: int) -> bool:
     """A quick stroke can come close, so only a long and level line is forgiven a copier's or the pixels' unevenness."""
-    if len(line) >= SHORTEST_STRAIGHT and line.bend <= max(RULER_BEND * len(line), MEASURING_ERROR):
+    if len(line) < SHORTEST_STRAIGHT:
+        return False
+    is_even = line.unevenness <= EVEN_INK
+    if line.bend <= max(RULER_BEND * len(line), MEASURING_ERROR) and (
+        line.overhang > 0 or (is_even and not line.upright)
+    ):
         return True
-    is_stepped = line.unevenness <= EVEN_INK and line.bend <= PIXEL_STEPS
+    is_stepped = is_even and line.bend <= PIXEL_STEPS
     is_copied = not line.upright and line.bend <= COPIED_BEND * len(line)
-    return abs(line.slope) <= LEVEL and len(line) >= max(LONG * size, SHORTEST_STRAIGHT) and (is_stepped or is_copied)
+    return abs(line.slope) <= LEVEL and len(line) >= LONG * size and (is_stepped or is_copied)
 
 
 def _is_smooth(line: Line, wobble: float = SMOOTH_WOBBLE) -> bool:
@@ -75,8 +80,16 @@ def _has_company(line: Line, lines: list[Line], marks: Marks, size: int) -> bool
 
 
 def _are_opposite(line: Line, other: Line, size: int) -> bool:
-    is_apart = abs(line.centres.mean() - other.centres.mean()) >= APART * size
-    return is_apart and min(len(line), len(other)) >= FULL_LENGTH * size and _is_smooth(other, PHOTO_WOBBLE)
+    apart = abs(line.centres.mean() - other.centres.mean())
+    is_abreast = abs(line.start + len(line) / 2 - other.start - len(other) / 2) <= ABREAST * size + abs(
+        line.slope * apart
+    )
+    return (
+        apart >= APART * size
+        and is_abreast
+        and min(len(line), len(other)) >= FULL_LENGTH * size
+        and _is_smooth(other, PHOTO_WOBBLE)
+    )
 
 
 def _crosses_scan(line: Line, marks: Marks, near: float) -> bool:
