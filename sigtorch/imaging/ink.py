@@ -38,7 +38,7 @@ class Ink:
     box: tuple[int, int, int, int]  # x, y, width and height in the scan
 
 
-def find_ink(grey: np.ndarray, cleaning: Cleaning = Cleaning(), *, despeckle: bool = True) -> Ink:
+def find_ink(grey: np.ndarray, cleaning: Cleaning = Cleaning()) -> Ink:
     """Raises `UnusableImage` unless the uint8 scan holds one signature."""
     marks = find_marks(even_paper(grey))
     if marks is None:
@@ -50,7 +50,7 @@ def find_ink(grey: np.ndarray, cleaning: Cleaning = Cleaning(), *, despeckle: bo
     refuse_all_but_one_signature(handwriting, form)
 
     wanted: Marks | None = handwriting if cleaning.forms else marks
-    if wanted and not (cleaning.despeckle and despeckle):
+    if wanted and not cleaning.despeckle:
         wanted = find_marks(wanted.grey, despeckle=False)
     if wanted is None or wanted.bounds is None:
         refuse_blank(grey, form)

@@ -1,6 +1,6 @@
 """Passes over one whole scan, made while it is still in the cache of the core that decoded it.
 
-All are plain loops: array expressions, lists and NumPy's reductions each add about a second to the first run's compiling.
+All are plain loops: array expressions, lists and NumPy's reductions take much longer to compile.
 """
 
 import numpy as np

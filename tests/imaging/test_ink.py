@@ -6,7 +6,7 @@ from scipy import ndimage
 from sigtorch.data.decode import to_grey
 from sigtorch.errors import UnusableImage
 from sigtorch.imaging.batch import Batch
-from sigtorch.imaging.ink import find_ink
+from sigtorch.imaging.ink import Cleaning, find_ink
 from tests.degraded import FORMS, margins
 from tests.scans import CPU, ink, scan
 
@@ -35,7 +35,7 @@ def test_pale_ink_on_grey_paper_inside_white_margins():
 def test_a_speck_moves_the_crop_only_if_asked():
     grey = scan().copy()
     grey[2:5, 2:5] = 0
-    assert find_ink(grey).pixels.shape == ink().shape != find_ink(grey, despeckle=False).pixels.shape
+    assert find_ink(grey).pixels.shape == ink().shape != find_ink(grey, Cleaning(despeckle=False)).pixels.shape
 
 
 def test_the_remains_of_a_forms_box_are_not_ink():

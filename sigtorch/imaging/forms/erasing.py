@@ -65,7 +65,7 @@ def _usual_darkness(darkness: np.ndarray, offsets: np.ndarray, half: float, quan
 
 
 def _crossing_strokes(visible: np.ndarray, edge: int, pen: float) -> np.ndarray:
-    """The darkness of straight strokes that show on both sides of the line, from `edge` rows off its centre outwards."""
+    """The darkness of straight strokes that show on both sides of the line, from `edge` rows off its centre on."""
     reach, width = len(visible) // 2, visible.shape[1]
     margin = int(SLANTS.max() * 2 * reach) + 1
     padded, strokes = np.pad(visible, ((0, 0), (margin, margin))), np.zeros_like(visible)

@@ -80,7 +80,7 @@ def find_lines(
     known: Sequence[Line] = (),
 ) -> Iterator[Line]:
     """Lines through `window` that show in at least `least` of the columns `step` apart, the fullest first."""
-    top, bottom, left, right = window = (*window[2:], *window[:2]) if upright else window
+    _, bottom, left, right = window = (*window[2:], *window[:2]) if upright else window
     if right - left < shortest:
         return
     points = crossings(grey, window, step, upright, levels.paper, levels.faint)

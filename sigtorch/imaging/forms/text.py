@@ -57,7 +57,7 @@ def _widened(mask: np.ndarray, reach: int) -> np.ndarray:
 
 
 def _strokes_from_outside(ink: np.ndarray, in_row: np.ndarray, height: float) -> np.ndarray:
-    """The ink that can be reached from outside the row without a sharp turn. Letters branch off a stroke at an angle."""
+    """The ink that can be reached from outside the row without a sharp turn: letters branch off at an angle."""
     if not (ink & ~in_row).any():
         return np.zeros_like(ink)
     weight = stroke_width(ink & in_row)
