@@ -6,7 +6,13 @@ from pathlib import Path
 from sigtorch.commands import Commands, add_command
 from sigtorch.errors import SigtorchError
 
-_LABELS = {"ink": "Ink", "features": "Features", "unfinished": "Left by killed runs", "old": "Left by release 0.1.0"}
+_LABELS = {
+    "ink": "Ink",
+    "features": "Features",
+    "verdicts": "Checks for copies",
+    "unfinished": "Left by killed runs",
+    "old": "Left by release 0.1.0",
+}
 
 
 def register(commands: Commands) -> None:

@@ -13,15 +13,15 @@ import torch
 
 import sigtorch
 from sigtorch.extraction.parts import PLAIN, Opaque, home_of, is_installed, module_of, parts_of, source_of
-from sigtorch.imaging.ink import Cleaning
 
 _PACKAGE = Path(sigtorch.__file__).parent
 _INK_CODE = "data", "imaging", "kernels", "extraction"
 _LIBRARIES = "numpy", "numba", "pillow", "pillow-heif", "pypdfium2", "kornia-rs", "scipy", "kornia", "torch"
 
 
-def ink_fingerprint(cleaning: Cleaning) -> str:
-    return f"{_engine(_INK_CODE)} {cleaning!r}"
+def code_fingerprint() -> str:
+    """Of all that comes before features: decoding, cleaning and the search for copies."""
+    return _engine(_INK_CODE)
 
 
 def feature_fingerprint(extractor: object, settings: object, context: object) -> str | None:

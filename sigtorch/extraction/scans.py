@@ -9,7 +9,7 @@ from sigtorch.data.samples import Source, array_digest
 from sigtorch.errors import UnusableImage
 from sigtorch.extraction.copies.sketches import SKETCH_SIZE, sketch
 from sigtorch.extraction.inks import StoredInk
-from sigtorch.extraction.keys import ink_fingerprint
+from sigtorch.extraction.keys import code_fingerprint
 from sigtorch.extraction.store import Store, key_of
 from sigtorch.imaging.ink import Cleaning, find_ink
 from sigtorch.threads import Workers
@@ -45,7 +45,7 @@ class Reading:
 class ScanReader:
     def __init__(self, cleaning: Cleaning, store: Store | None) -> None:
         self._cleaning = cleaning
-        self._shelf = store and store.shelf("ink", ink_fingerprint(cleaning))
+        self._shelf = store and store.shelf("ink", f"{code_fingerprint()} {cleaning!r}")
 
     def read(self, sources: Sequence[Source], pool: Workers) -> Iterator[Scan | str]:
         """For each source in order, its scan or the reason that it has none."""

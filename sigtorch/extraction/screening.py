@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from sigtorch.data.samples import Sample, Skipped
@@ -59,11 +60,13 @@ def _signings(samples: Sequence[Sample], extracted: Extracted) -> list[list[int]
     if not extracted.inks:  # embeddings
         return list(identical.values())
     groups = [identical[digest] for digest in sorted(identical)]  # in an order that no file name can change
-    numbers = group_copies(
-        [extracted.inks[group[0]] for group in groups],
-        [extracted.facts[group[0]].sketch for group in groups],
-        [min(samples[index].writer for index in group) for group in groups],
-    )
+    with extracted.options.open_store() if extracted.options else nullcontext() as store:
+        numbers = group_copies(
+            [extracted.inks[group[0]] for group in groups],
+            [extracted.facts[group[0]].sketch for group in groups],
+            [min(samples[index].writer for index in group) for group in groups],
+            store,
+        )
     joined: dict[int, list[int]] = defaultdict(list)
     for number, group in zip(numbers, groups, strict=True):
         joined[number] += group

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -35,7 +35,7 @@ def extract(
     advance: Advance = lambda count: None,
 ) -> Extracted:
     """Each sample's ink and features. With no requests, only the ink."""
-    extracted, spool = Extracted(), Spool()
+    extracted, spool = Extracted(options=options), Spool()
 
     def inks(job: _Job) -> Iterator[tuple[int, StoredInk]]:
         scans = ScanReader(cleaning, job.store).read([sample.source for sample in samples], job.pool)
@@ -104,7 +104,7 @@ class _Job:
 def _job(requests: Sequence[Request], options: Options, cleaning: Cleaning, advance: Advance) -> Iterator[_Job]:
     device = options.backend.device
     with (
-        Store(options.cache, options.cache_limit_gb) if options.cache else nullcontext() as store,
+        options.open_store() as store,
         evaluating([request.extractor for request in requests], device),
         workers(spare=1 if device.type == "cuda" else 0) as pool,
     ):

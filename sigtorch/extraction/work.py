@@ -1,5 +1,6 @@
 """What extraction is asked for, and what it gives back."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from sigtorch.errors import SigtorchError
 from sigtorch.extraction.inks import StoredInk
 from sigtorch.extraction.scans import Facts
-from sigtorch.extraction.store import DEFAULT_LIMIT_GB
+from sigtorch.extraction.store import DEFAULT_LIMIT_GB, Store
 from sigtorch.features import Extractor
 from sigtorch.kernels.backend import Backend
 
@@ -34,6 +35,9 @@ class Options:
         if isinstance(limit, bool) or not isinstance(limit, int | float) or not limit > 0:
             raise SigtorchError(f"cache_limit_gb must be a number above 0; got {limit!r}. To keep nothing: cache=false")
 
+    def open_store(self) -> AbstractContextManager[Store | None]:
+        return Store(self.cache, self.cache_limit_gb) if self.cache else nullcontext()
+
 
 @dataclass(frozen=True)
 class Features:
@@ -51,3 +55,4 @@ class Extracted:
     failures: dict[int, str] = field(default_factory=dict)
     inks: dict[int, StoredInk] = field(default_factory=dict)
     tables: dict[str, np.ndarray] = field(default_factory=dict)
+    options: Options | None = None  # that it was made with, so that screening uses the same store

@@ -109,3 +109,12 @@ def test_real_copies_are_caught_and_real_second_signatures_are_not(public):
         for one, how in zip(samples[::5], list(COPIES) * 4, strict=True)
     ]
     assert screened(samples + planted).near_copies >= 19
+
+
+def test_a_rerun_takes_its_verdicts_from_the_store(tmp_path, monkeypatch):
+    samples = [sample("a", scan()), sample("b", copied(scan())), sample("c", scan(1, 1))]
+    extracted = extract(samples, [], Options(backend=CPU, cache=tmp_path))
+    first = screen(samples, extracted)
+    monkeypatch.setattr("sigtorch.extraction.copies.same_strokes", None)
+    assert screen(samples, extracted) == first
+    assert first.kept == [0, 2]

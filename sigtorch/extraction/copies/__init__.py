@@ -8,6 +8,8 @@ from sigtorch.extraction.copies.candidates import FAR, NEIGHBOURS, candidate_pai
 from sigtorch.extraction.copies.overlay import same_strokes
 from sigtorch.extraction.copies.sketches import as_table, sketch
 from sigtorch.extraction.inks import StoredInk
+from sigtorch.extraction.keys import code_fingerprint
+from sigtorch.extraction.store import Shelf, Store, key_of
 
 
 def copy_of(ink: StoredInk, others: Sequence[StoredInk]) -> int | None:
@@ -20,9 +22,11 @@ def copy_of(ink: StoredInk, others: Sequence[StoredInk]) -> int | None:
     return next((index for index in nearest if apart[index] <= FAR and same_strokes(ink, others[index])), None)
 
 
-def group_copies(inks: Sequence[StoredInk], sketches: Sequence[bytes], writers: Sequence[str]) -> list[int]:
+def group_copies(
+    inks: Sequence[StoredInk], sketches: Sequence[bytes], writers: Sequence[str], store: Store | None = None
+) -> list[int]:
     """For each ink, a number that it shares with its copies and theirs. `writers` only guide the search."""
-    leaders = list(range(len(inks)))
+    leaders, shelf = list(range(len(inks))), store and store.shelf("verdicts", code_fingerprint())
 
     def leader(index: int) -> int:
         while leaders[index] != index:
@@ -31,9 +35,20 @@ def group_copies(inks: Sequence[StoredInk], sketches: Sequence[bytes], writers: 
         return index
 
     for first, second in candidate_pairs(as_table(sketches), writers):
-        if leader(first) != leader(second) and same_strokes(inks[first], inks[second]):
+        if leader(first) != leader(second) and _verdict(inks[first], inks[second], shelf):
             leaders[leader(second)] = leader(first)
     return [leader(index) for index in range(len(inks))]
+
+
+def _verdict(first: StoredInk, second: StoredInk, shelf: Shelf | None) -> bool:
+    if shelf is None:
+        return same_strokes(first, second)
+    key = key_of(first.to_bytes() + second.to_bytes())
+    if stored := shelf.read([key]):
+        return bool(stored[key][0])
+    same = same_strokes(first, second)
+    shelf.add(key, bytes([same]))
+    return same
 
 
 def sharpness(ink: StoredInk) -> float:

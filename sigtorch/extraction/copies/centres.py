@@ -87,3 +87,15 @@ def misfit(
             for column in range(7):
                 equations[row, column] += weight * terms[row] * terms[column]
     return gaps, unmatched
+
+
+@brief_kernel
+def improve(move: np.ndarray, equations: np.ndarray) -> None:
+    """Add the solution of `misfit`'s equations to `move`. NumPy's solver takes longer to call than all of a step."""
+    for pivot in range(6):
+        for row in range(6):
+            factor = equations[row, pivot] / equations[pivot, pivot] if row != pivot else 0.0
+            for column in range(7):
+                equations[row, column] -= factor * equations[pivot, column]
+    for unknown in range(6):
+        move[unknown // 3, unknown % 3] += equations[unknown, 6] / equations[unknown, unknown]

@@ -3,11 +3,12 @@
 Blur and thresholds change a stroke's width but not its centre line. A hand, even one that traces, moves it.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from sigtorch.extraction.copies.centres import OUTLIER, blur, centre_lines, misfit
+from sigtorch.extraction.copies.centres import OUTLIER, blur, centre_lines, improve, misfit
 from sigtorch.extraction.copies.dots import Dots
 from sigtorch.extraction.inks import StoredInk
 
@@ -18,7 +19,7 @@ RADII = 14, 40
 MAX_GAP = 0.12
 MAX_UNMATCHED = 0.3  # share of either ink's strokes that the other may lack, as faint ones are lost in copying
 STEPS = 5  # of Gauss and Newton's method, at each radius
-DAMPING = 0.1  # for the unknowns that a few straight strokes leave free
+DAMPING = 0.1 * np.eye(6, 7)  # for the unknowns that a few straight strokes leave free
 MARGIN = 7  # cells of paper around a view: room for the blur, and for looking to either side of a stroke
 
 
@@ -29,9 +30,11 @@ class _View:
     darkness: np.ndarray  # 1 on the usual stroke
     points: np.ndarray  # (points, 5), as `centre_lines` writes them
     place: np.ndarray  # the 3x3 matrix from the ink's pixels to the grid
+    standardise: np.ndarray  # as `Dots` has it
 
     @staticmethod
-    def of(ink: StoredInk, dots: Dots, radius: int) -> "_View":
+    def of(ink: StoredInk, radius: int) -> "_View":
+        dots = Dots.of(ink, across=4 * radius)
         scale = min(radius / dots.radius, 8 * radius / max(ink.shape))  # a far speck must not make the grid huge
         place = np.array([[scale, 0, MARGIN], [0, scale, MARGIN], [0, 0, 1]])
         rows, columns = (int(side * scale) + 2 * MARGIN for side in ink.shape)
@@ -39,10 +42,10 @@ class _View:
         blur(dots.on_grid(place, rows, columns), np.empty(columns, np.float32), darkness)
         darkness *= darkness.sum() / max(np.square(darkness).sum(), 1)
         room = np.empty((darkness.size, 5))
-        return _View(darkness, room[: centre_lines(darkness, room)], place)
+        return _View(darkness, room[: centre_lines(darkness, room)], place, dots.standardise)
 
     def onto(self, other: "_View", move: np.ndarray) -> "_Misfit":
-        equations = DAMPING * np.eye(6, 7)
+        equations = DAMPING.copy()
         gaps, unmatched = misfit(self.points, other.darkness, move, np.empty(7), equations)
         count = len(self.points)
         return _Misfit(gaps / count, unmatched / count, equations) if count else _Misfit(OUTLIER, 1.0, equations)
@@ -62,19 +65,26 @@ def same_strokes(first: StoredInk, second: StoredInk) -> bool:
 
 def stroke_gap(first: StoredInk, second: StoredInk) -> float:
     """At the finest radius that was worth a look. The order of the two makes no difference."""
-    inks = sorted([first, second], key=lambda ink: ink.digest)
-    dots = [Dots.of(ink, across=4 * RADII[-1]) for ink in inks]
-    between_inks = np.linalg.solve(dots[1].standardise, dots[0].standardise)
+    first, second = sorted([first, second], key=lambda ink: ink.digest)
+    between_inks = None
     for radius in RADII:
-        one, other = (_View.of(ink, its_dots, radius) for ink, its_dots in zip(inks, dots, strict=True))
-        between_views = other.place @ between_inks @ np.linalg.inv(one.place)
+        one, other = _View.of(first, radius), _View.of(second, radius)
+        if between_inks is None:
+            between_inks = _inverse(other.standardise) @ one.standardise
+        between_views = other.place @ between_inks @ _inverse(one.place)
         for _ in range(STEPS):
-            equations = one.onto(other, between_views).equations
-            between_views[:2] += np.linalg.solve(equations[:, :6], equations[:, 6]).reshape(2, 3)
-        there, back = one.onto(other, between_views), other.onto(one, np.linalg.pinv(between_views))
+            improve(between_views, one.onto(other, between_views).equations)
+        there, back = one.onto(other, between_views), other.onto(one, _inverse(between_views))
         # The lesser, since the strokes that only one of them has kept count in its own direction.
         gap = min(there.gap, back.gap) if max(there.unmatched, back.unmatched) <= MAX_UNMATCHED else OUTLIER
         if gap >= MAX_GAP:
             break
-        between_inks = np.linalg.solve(other.place, between_views @ one.place)
+        between_inks = _inverse(other.place) @ between_views @ one.place
     return gap
+
+
+def _inverse(affine: np.ndarray) -> np.ndarray:
+    """Of a map that has collapsed it is NaN, which lands every point on paper."""
+    (a, b, x), (c, d, y), _ = affine.tolist()
+    area = a * d - b * c or math.nan
+    return np.array([[d, -b, b * y - d * x], [-c, a, c * x - a * y], [0, 0, area]]) / area
