@@ -17,12 +17,12 @@ _ONE_AT_A_TIME = threading.Lock()  # PDFium isn't thread-safe, even across docum
 
 
 def count_pages(content: bytes) -> int:
-    with _opened(content) as document:
+    with opened(content) as document:
         return len(document)
 
 
 def render_page(content: bytes, index: int) -> Image.Image:
-    with _opened(content) as document:
+    with opened(content) as document:
         document.init_forms()  # a signature may have been drawn into a form's field
         page = document[index]
         width, height = page.get_size()
@@ -38,7 +38,8 @@ def render_page(content: bytes, index: int) -> Image.Image:
 
 
 @contextmanager
-def _opened(content: bytes) -> Iterator[pypdfium2.PdfDocument]:
+def opened(content: bytes) -> Iterator[pypdfium2.PdfDocument]:
+    """The document, for this thread alone."""
     with _ONE_AT_A_TIME:
         try:
             document = pypdfium2.PdfDocument(content)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from sigtorch.sheets.lines import Line
 from sigtorch.sheets.rules import band
@@ -13,7 +14,8 @@ _NARROWEST = 0.015  # less is the gap of a double rule
 _ROOM_TO_SIGN = 0.05  # the longer side of a cell; squared paper has none so large
 _LARGEST = 0.45  # of the page's area; more is its border
 _FILLED = 0.85  # of the four-sided figure between its corners
-_DRAWN = 0.4  # of each side; the gutter between two boxes has two open sides
+_DRAWN = 0.3  # of the middle third of each side; the gutter between two boxes has two open sides
+_OFF_ROW = 0.35  # of the distance between rows, by which a low signature may lie above or below its neighbour
 _OVERHANG = 0.04  # rules that run this far past the last one across them belong to a table without a border
 
 
@@ -78,7 +80,10 @@ def line_up(centres: np.ndarray, sizes: np.ndarray, tilt: float) -> tuple[np.nda
 
 def _rows(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     across, down = (centres - centres[:, None]).transpose(2, 0, 1)
-    beside = (across > 0) & (abs(down) < np.maximum(sizes[:, 1], sizes[:, 1, None]) / 2)
+    widths, heights = np.maximum(sizes, sizes[:, None]).transpose(2, 0, 1)
+    to_next_row = np.where((down > 0) & (abs(across) < widths / 2), down, np.inf).min(1)
+    pitch = np.median(to_next_row[np.isfinite(to_next_row)]) if np.isfinite(to_next_row).any() else 0
+    beside = (across > 0) & (abs(down) < np.maximum(heights / 2, _OFF_ROW * pitch))
     distances = np.where(beside, across, np.inf)
     count, rows = connected_components(beside & (distances == distances.min(1, keepdims=True)), directed=False)
     return np.argsort(np.argsort(ndimage.mean(centres[:, 1], rows, np.arange(count))))[rows] + 1
@@ -86,18 +91,15 @@ def _rows(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def _corners(region: np.ndarray, drawn: np.ndarray) -> np.ndarray | None:
     """None unless the region has four drawn sides."""
-    rows = np.flatnonzero(region.any(1))
-    ends = region[rows].argmax(1), region.shape[1] - 1 - region[rows, ::-1].argmax(1)
-    outline = np.column_stack([np.concatenate(ends), np.tile(rows, 2)])
+    outline = np.argwhere(region & ~ndimage.binary_erosion(region))[:, ::-1]
     corners = outline[(outline @ np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]])).argmax(0)]
     (ax, ay), (bx, by) = corners[2] - corners[0], corners[3] - corners[1]
     area = abs(ax * by - ay * bx) / 2
     if not _FILLED * area <= region.sum() <= area / _FILLED:
         return None
-    columns = np.flatnonzero(region.any(0))
-    tops, bottoms = region[:, columns].argmax(0), len(region) - 1 - region[::-1, columns].argmax(0)
-    sides = drawn[rows, ends[0]], drawn[rows, ends[1]], drawn[tops, columns], drawn[bottoms, columns]
-    return corners.astype(float) if min(side.mean() for side in sides) >= _DRAWN else None
+    middles = corners + np.linspace(1 / 3, 2 / 3, 30)[:, None, None] * (np.roll(corners, -1, axis=0) - corners)
+    xs, ys = outline[KDTree(outline).query(middles)[1]].T
+    return corners.astype(float) if drawn[ys, xs].mean(1).min() >= _DRAWN else None
 
 
 def _missing_borders(rules: list[Line], overhang: float) -> list[Line]:

@@ -16,9 +16,11 @@ _SMALLEST = 0.02  # the longer side of a signature: 6 mm on A4
 _SPECK = 0.006
 _SMALL = 0.3  # of the usual signature's longer side: a number, a tick or a stray stroke
 _NARROW = 0.65  # of the usual cell, and of the usual signature: a row or column for labels
+_LOW = 0.4  # of the usual signature's height
 _FULL_GRID = 0.5  # of the page's area; around such a grid there are only headings
 _LEAST_FREE = 3  # signatures beside a grid, where fewer are a name and a date
 _LIKE_THE_FRAMED = 0.5  # of their height
+_ALIKE = 1.5  # the ratio of sizes within which a person signs
 _EDGE = 0.004  # ink this near to the sheet's edge is its shadow, a staple or a thumb
 
 
@@ -66,15 +68,16 @@ class Sheet:
 def find_signatures(grey: np.ndarray) -> Sheet:
     page = read_page(grey)
     rules = find_rules(page.ink)
-    cells, tilt = find_cells(page.ink, rules), tilt_of(rules)
+    cells = find_cells(page.ink, rules)
     strokes, bare_rules = lift_rules(page.ink, rules)
     pieces = Pieces.of(strokes)
+    tilt = tilt_of(rules) if rules else pieces.tilt()
     owners = by_cell(pieces, cells)
     outside, *inside = members_of(owners, len(cells) + 1)
     framed = [_spot(pieces, chosen, tilt, corners) for chosen, corners in zip(inside, cells.corners, strict=True)]
-    framed = _without_label_lines(_without_small(framed, Holds.LABEL), cells, tilt)
+    framed = _without_small(_with_labels(_without_small(framed, Holds.LABEL), cells, tilt), Holds.EMPTY)
     free = [_spot(pieces, chosen, tilt) for chosen in by_nearness(pieces, _on_the_sheet(page, pieces, outside))]
-    free = _beside_grid(_without_small(free, Holds.OTHER), framed, cells)
+    free = _beside_grid(_without_small(_with_look_alikes(free), Holds.OTHER), framed, cells)
     spots = [*framed, *(spot for spot in free if spot.holds != Holds.EMPTY)]
     return Sheet(page, _numbered(spots, tilt), bare_rules)
 
@@ -101,23 +104,40 @@ def _without_small(spots: list[Spot], holds: Holds) -> list[Spot]:
     return [replace(spot, holds=holds) if spot in signed and spot.size.max() < least else spot for spot in spots]
 
 
-def _without_label_lines(spots: list[Spot], cells: Cells, tilt: float) -> list[Spot]:
-    """A row or column at the grid's edge is for labels if it is mostly print, or narrow and written small."""
+def _with_labels(spots: list[Spot], cells: Cells, tilt: float) -> list[Spot]:
+    """Labels come in whole rows and columns: mostly print, or at the grid's edge, narrow and written small.
+
+    Elsewhere a neat small signature may pass for print, and is taken back.
+    """
     holds = np.array([spot.holds for spot in spots])
-    is_signed = holds == Holds.SIGNATURE
+    is_signed, is_written = holds == Holds.SIGNATURE, holds != Holds.EMPTY
     if not is_signed.any():
         return spots
     inks = np.array([spot.size for spot in spots])
     is_label = np.zeros(len(spots), bool)
     for lines, axis in zip(line_up(cells.centres, cells.sizes, tilt), (1, 0), strict=True):
-        for line in (lines == 1, lines == lines.max()):
-            written, others = line & (holds != Holds.EMPTY), is_signed & ~line
-            if not written.any() or not others.any():
+        for number in np.unique(lines[is_written]):
+            line, at_edge = lines == number, number in (1, lines.max())
+            written, others = line & is_written, is_signed & ~line
+            if not others.any():
                 continue
             cell, ink = (np.median(size[written, axis]) / np.median(size[others, axis]) for size in (cells.sizes, inks))
-            if is_signed[written].mean() < 1 / 2 or max(cell, ink) < _NARROW:
-                is_label |= line
-    return [replace(spot, holds=Holds.LABEL) if label else spot for spot, label in zip(spots, is_label, strict=True)]
+            printed = 1 - is_signed[written].mean()
+            # Blurred print has no letters to tell it by, but a column of names is far lower than the signatures.
+            is_low = axis == 0 and np.median(inks[written, 1]) < _LOW * np.median(inks[others, 1])
+            is_label |= line & (printed == 1 or (at_edge and (printed > 1 / 2 or max(cell, ink) < _NARROW or is_low)))
+    holds = np.where(is_label, Holds.LABEL, np.where(is_written, Holds.SIGNATURE, Holds.EMPTY))
+    return [replace(spot, holds=Holds(what)) for spot, what in zip(spots, holds, strict=True)]
+
+
+def _with_look_alikes(free: list[Spot]) -> list[Spot]:
+    """What passed for print is a neat signature if it lies in a row with one of its own size."""
+
+    def has_fellow(spot: Spot) -> bool:
+        fellows = (other for other in _signed(free) if (abs(np.log(other.size / spot.size)) < np.log(_ALIKE)).all())
+        return any(abs(other.centre[1] - spot.centre[1]) < _ALIKE * spot.size[1] for other in fellows)
+
+    return [replace(s, holds=Holds.SIGNATURE) if s.holds == Holds.OTHER and has_fellow(s) else s for s in free]
 
 
 def _on_the_sheet(page: Page, pieces: Pieces, chosen: np.ndarray) -> np.ndarray:

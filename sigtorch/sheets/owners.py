@@ -20,9 +20,10 @@ _REPEATED = 0.6  # of the cells have print in the same place
 _MARGIN = 0.55  # of the way to a wall, beyond which captions and numbers are printed
 
 _COARSE = 4  # groups are found on a copy this many times smaller
-_GAPS = np.geomspace(0.25, 1.5, 10)  # between the parts of one signature, in heights of a stroke
+_GAPS = np.geomspace(0.02, 0.09, 10)  # between the words of one signature: 6 to 27 mm on A4
 _LINE_GAP = 0.4  # of such a gap, between parts that lie one above the other
-_SIZEABLE = 0.1  # of a usual group's ink
+_LARGEST = 0.4  # a signature's longer side: 12 cm on A4
+_SIZEABLE = 0.05  # of a usual group's ink
 
 _MAJOR = 0.1  # of the largest piece: part of the signature wherever it lies
 _NEAR = 0.3  # of the signature's longer side, for the rest
@@ -46,20 +47,15 @@ def by_nearness(pieces: Pieces, chosen: np.ndarray) -> list[np.ndarray]:
     """The chosen points in groups, at the gap over whose widest range the number of groups stays the same."""
     if not len(chosen):
         return []
-    height = np.median(pieces.sizes[pieces.piece[chosen]].min(1))
     xs, ys = pieces.points[chosen].T // _COARSE
     ink = np.zeros((ys.max() + 1, xs.max() + 1), bool)
     is_dust = pieces.sizes[pieces.piece[chosen]].max(1) < _CLOSE * pieces.side / 2  # it must not bridge a gap
     ink[ys[~is_dust], xs[~is_dust]] = True
     distances = ndimage.distance_transform_edt(~ink, sampling=(_COARSE / _LINE_GAP, _COARSE))
-    tries = [ndimage.label(distances <= gap * height / 2)[0][ys, xs] for gap in _GAPS]
+    tries = [ndimage.label(distances <= gap * pieces.side / 2)[0][ys, xs] for gap in _GAPS]
 
-    def count(groups: np.ndarray) -> int:
-        areas = np.bincount(groups)[1:]
-        return int((areas >= _SIZEABLE * usual_size(areas)).sum()) if areas.any() else 0
-
-    runs = [list(run) for _, run in groupby(tries, count)]
-    groups = max(runs, key=lambda run: (count(run[0]) > 1 or len(run) > len(_GAPS) / 2, len(run)))[-1]
+    runs = [list(run) for _, run in groupby(tries, _sizeable)]
+    groups = max(runs, key=lambda run: len(run) * _share_that_fits(pieces, chosen, run[0]))[-1]
     return [chosen[members] for members in members_of(groups, groups.max() + 1)[1:] if len(members)]
 
 
@@ -84,6 +80,18 @@ def usual_size(areas: np.ndarray) -> float:
     """The area of the thing that the median pixel of ink is in: specks and empty cells have no say."""
     ordered = np.sort(areas)
     return float(ordered[ordered.cumsum().searchsorted(ordered.sum() / 2)])
+
+
+def _sizeable(groups: np.ndarray) -> int:
+    areas = np.bincount(groups)[1:]
+    return int((areas >= _SIZEABLE * usual_size(areas)).sum()) if areas.any() else 0
+
+
+def _share_that_fits(pieces: Pieces, chosen: np.ndarray, groups: np.ndarray) -> float:
+    """Of the ink, in groups no larger than a signature. Whole rows are stable groups too."""
+    members = [chosen[group] for group in members_of(groups, groups.max() + 1)[1:] if len(group)]
+    fitting = [len(group) for group in members if np.ptp(pieces.points[group], axis=0).max() <= _LARGEST * pieces.side]
+    return (1 + sum(fitting)) / len(chosen)
 
 
 def _owners_of_piece(points: np.ndarray, lies_in: np.ndarray, cells: Cells, usual: float) -> np.ndarray | int:

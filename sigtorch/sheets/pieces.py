@@ -8,10 +8,15 @@ from scipy import ndimage
 from sigtorch.sheets.page import EIGHT_WAYS
 
 _TALLEST_LETTER = 0.02  # capitals of 24 points on A4
-_WIDEST_LETTER = 2.5  # of its height: letters that have run together
+_WIDEST_LETTER = 2  # of its height: letters that have run together
 _MOSTLY = 0.8  # of the ink
-_ALIGNED = 0.12  # of their height, by which letters may miss their line
-_THINNEST = 0.002  # the spread of ink across a line that is ruled
+_ALIGNED, _LEAST_SLACK = 0.07, 1.2  # of their height, and in pixels, by which letters may miss their line
+_NEIGHBOURS = 4  # heights within which a letter has two more on its line
+_ON_LINE = 0.6  # of the ink; the rest has descenders
+_TILTS = np.linspace(-0.25, 0.25, 51)
+_ROW_BIN = 0.005
+_ENOUGH_POINTS = 20_000
+_THINNEST = 0.0012  # the spread of ink across a line that is ruled
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,12 @@ class Pieces:
         tallest = _TALLEST_LETTER * self.side
         return (self.sizes.min(1) <= tallest) & (self.sizes.max(1) <= _WIDEST_LETTER * tallest)
 
+    def tilt(self) -> float:
+        """The slope of the rows of a page without rules: the one along which its ink lines up best."""
+        xs, ys = self.points[:: 1 + len(self.points) // _ENOUGH_POINTS].T
+        rows = [np.unique((ys - slope * xs) // (_ROW_BIN * self.side), return_counts=True)[1] for slope in _TILTS]
+        return float(_TILTS[np.argmax([counts @ counts for counts in rows])])
+
     def is_print(self, chosen: np.ndarray, tilt: float) -> bool:
         """Whether most of these points are in letters that stand on common lines, upright or sideways."""
         members, areas = np.unique(self.piece[chosen], return_counts=True)
@@ -51,16 +62,16 @@ class Pieces:
             return False
         letters = members[small]
         sizes, centres = self.sizes[letters], self.centres[letters]
-        level = self.starts[letters] + centres[:, ::-1] * (tilt, -tilt)
-        for along, across in ((0, 1), (1, 0)):
+        starts = self.starts[letters] + centres[:, ::-1] * (tilt, -tilt)
+        least = 2 if len(letters) < 3 else 3
+        for along, across, is_foot_at_end in ((0, 1, True), (1, 0, True), (1, 0, False)):
             heights = sizes[:, across]
             is_letter = (heights <= _TALLEST_LETTER * self.side) & (sizes[:, along] <= _WIDEST_LETTER * heights)
-            slack = np.maximum(1.2, _ALIGNED * heights)[:, None]
-            tops, bottoms = level[:, across], level[:, across] + heights
-            in_line = (abs(tops - tops[:, None]) <= slack) | (abs(bottoms - bottoms[:, None]) <= slack)
-            is_near = abs(centres[:, along] - centres[:, along, None]) <= 3 * heights[:, None]
-            has_fellow = (in_line & is_near & (heights >= heights[:, None] / 2)).sum(1) > 1
-            if self.areas[letters[is_letter & has_fellow]].sum() >= _MOSTLY * areas.sum():
+            feet = starts[:, across] + heights * is_foot_at_end
+            in_line = abs(feet - feet[:, None]) <= np.maximum(_LEAST_SLACK, _ALIGNED * heights)[:, None]
+            is_near = abs(centres[:, along] - centres[:, along, None]) <= _NEIGHBOURS * heights[:, None]
+            fellows = (in_line & is_near & (heights >= heights[:, None] / 2)).sum(1)
+            if self.areas[letters[is_letter & (fellows >= least)]].sum() >= _ON_LINE * areas.sum():
                 return True
         return False
 

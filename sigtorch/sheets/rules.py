@@ -38,7 +38,7 @@ def find_rules(ink: np.ndarray) -> list[Line]:
         if (still == kept).all():
             break
         kept = still
-    kept &= ~_within_one_cell(lines, meetings, kept, is_long)
+    kept &= ~_flourishes(ink, lines, np.where(kept & kept[:, None], meetings, np.nan), is_long)
     return [_to_corners(lines[at], spans[at], whole=is_long[at], reach=_MEETS * side) for at in np.flatnonzero(kept)]
 
 
@@ -103,15 +103,26 @@ def _meetings(lines: list[Line], reach: float) -> np.ndarray:
     return meetings
 
 
-def _within_one_cell(lines: list[Line], meetings: np.ndarray, kept: np.ndarray, is_long: np.ndarray) -> np.ndarray:
-    """A flourish from wall to wall of a table: it joins just two long rules, which others join to several."""
-    meets = ~np.isnan(meetings) & kept
+def _flourishes(ink: np.ndarray, lines: list[Line], meetings: np.ndarray, is_long: np.ndarray) -> np.ndarray:
+    """Straight strokes between long rules that run on past them: across one cell of a table, or on lined paper."""
+    meets = ~np.isnan(meetings)
     counts = meets.sum(1)
-    flourishes = np.zeros(len(lines), bool)
-    for at in np.flatnonzero(kept & ~is_long & (counts == 2)):
-        peers = meets[meets[at]].all(0)
-        flourishes[at] = is_long[meets[at]].all() and np.median(counts[peers]) > 2
+    is_rung = (counts > 1) & ~is_long
+    for at in np.flatnonzero(is_rung):
+        walls = np.flatnonzero(meets[at])
+        is_rung[at] = all(is_long[wall] and _runs_past(ink, lines[wall], meetings[wall, at]) for wall in walls)
+    flourishes = is_rung.copy()
+    for at in np.flatnonzero(is_rung):
+        peers = meets[meets[at]].all(0) & (counts > 1)
+        flourishes[at] = is_rung[peers].all() or (counts[at] == 2 and np.median(counts[peers]) > 2)
     return flourishes
+
+
+def _runs_past(ink: np.ndarray, line: Line, x: float) -> bool:
+    """Whether the line is drawn on both sides of `x`. Boxes in a row make one long line too, with gaps at corners."""
+    drawn, steps = line.view(ink)[band(line, ink)].any(0), line.xs - x
+    reach = _MEETS * max(ink.shape)
+    return all(drawn[(way * steps > 0) & (way * steps <= reach)].sum() > reach / 2 for way in (-1, 1))
 
 
 def _to_corners(line: Line, meetings: np.ndarray, *, whole: bool, reach: float) -> Line:
