@@ -1,8 +1,6 @@
 """Errors whose message is meant for the user, and is shown without a traceback."""
 
 import math
-import os
-import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +36,8 @@ def require_share(key: str, value: object) -> None:
 
 EXPECTED = (SigtorchError, OSError)  # a full disk or a locked folder needs no traceback either
 
+_GO_BETWEENS = ("sigtorch", "contextlib", "importlib", "pkgutil", "torch", "hydra")  # between us and a plug-in
+
 
 @contextmanager
 def blaming(plugin: str) -> Iterator[None]:
@@ -51,7 +51,8 @@ def blaming(plugin: str) -> Iterator[None]:
 
 
 def describe_failure(error: BaseException) -> str:
-    libraries = (os.path.dirname(__file__), *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
-    own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(libraries)]
-    place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {error}{place}"
+    frames = traceback.walk_tb(error.__traceback__)
+    calls = [(str(frame.f_globals.get("__name__")).partition(".")[0], frame, line) for frame, line in frames]
+    outside = [call for call in calls if call[0] not in _GO_BETWEENS]
+    own = [f" ({frame.f_code.co_filename}, line {line})" for name, frame, line in outside if name == outside[0][0]]
+    return f"{type(error).__name__}: {error}".splitlines()[0] + "".join(own[-1:])

@@ -1,5 +1,6 @@
 """How both commands end: an expected error as one message and status 2, Ctrl-C as status 130."""
 
+import io
 import sys
 import warnings
 from collections.abc import Callable
@@ -14,6 +15,8 @@ def run_command(command: Callable[[], T]) -> T:
     # What Pillow warns of is either harmless or reported as a skipped file. A missing glyph only mars a plot's label.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may hold what the terminal's encoding lacks
     try:
         return command()
     except EXPECTED as error:

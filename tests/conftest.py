@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
+import sigtorch
 from sigtorch.kernels.backend import Backend
 from sigtorch.sweep import main
 from tests.scans import write_scans
@@ -82,6 +83,12 @@ def sweep(tmp_path_factory, monkeypatch):
         return Run(out)
 
     return run
+
+
+@pytest.fixture
+def evaluate(scans):
+    """`sigtorch.evaluate` on the drawn scans, from stored ink."""
+    return lambda root=scans, **keys: sigtorch.evaluate(root, **{"cache": True} | keys)
 
 
 @pytest.fixture

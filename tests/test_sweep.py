@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -24,14 +26,13 @@ def test_the_demo_runs_every_cell_and_says_it_is_synthetic(sweep, capsys):
 
 
 @pytest.mark.parametrize("option", [option for option in OPTIONS if "backbone" not in option])
-def test_every_config_runs(sweep, scans, option):
+def test_every_config_runs(evaluate, option):
     axis, name = option.split("=")
-    other = "classifier=grnn" if axis == "features" else "features=angle8"
-    other = "features=strokes" if name == "matcher" else other
-    (row,) = sweep(f"data.root={scans}", "protocol=tata", option, other).rows
+    other = {"classifier": "grnn"} if axis == "features" else {"features": "strokes"}
+    (row,) = evaluate(protocol="tata", **other, **{axis: name}).rows
     assert row[axis] == name
-    assert row["mer_pct"]
-    assert float(row["rank1_pct"]) > 35
+    assert row["mer_pct"] < 50
+    assert row["rank1_pct"] > 35
 
 
 def test_fannas_shows_two_databases_beside_the_paper(sweep, scans, capsys):
@@ -75,6 +76,19 @@ def test_conv_thinning_gives_the_same_results(sweep, scans):
         (["quantisation.vectors=rows"], "quantisation.vectors must be"),
         (["classifier=grnn", "grnn.sigma=-1"], "grnn.sigma must be"),
         (["+classifier._target_=no.Such"], "no.Such"),
+        (["refrences=3"], "Did you mean references?"),
+        (["+refrences=3"], "Did you mean references?"),
+        (["-m", "+data.patern=x"], "Did you mean data.pattern?"),
+        (["experiment=skiled"], "experiment/skiled"),
+        (["width=100000"], "width must be"),
+        (["writers=[]"], "writers"),
+        (["matcher.threshold=abc"], "matcher.threshold must be a finite number"),
+        (["seed=nan"], "seed must be"),
+        (["frames=3"], "frames is a section"),
+        (["data=foo"], "data"),
+        (["method=nothing.sig"], "method must be one of strokes, azzopardi, fannas"),
+        (["data.root=${x}"], "'x' not found"),
+        (["out=null"], "out must name a folder"),
     ],
 )
 def test_mistakes_get_a_short_message(refusal, scans, overrides, cause):
@@ -103,9 +117,19 @@ def test_one_writer_is_a_hint_to_write_a_manifest(refusal, scans):
     assert "path,writer,kind" in refusal(f"data.root={scans}/001")
 
 
-def test_paths_may_hold_anything(sweep, scans, tmp_path):
-    (tmp_path / "подписи (2), it's 署名").symlink_to(scans)
-    assert sweep(f"data.root={tmp_path}/подписи (2), it's 署名", *QUICK, out=tmp_path / "résultats [1]").rows
+@pytest.mark.parametrize("name", ["подписи (2), it's 署名", "${x} caf\udce9"], ids=["scripts", "not text"])
+def test_paths_may_hold_anything(sweep, scans, tmp_path, name):
+    shutil.copytree(scans, tmp_path / name)
+    assert sweep(f"data.root={tmp_path}/{name}", *QUICK, out=tmp_path / "résultats [1]").rows
+
+
+def test_a_pattern_survives_the_command_line(sweep, scans):
+    assert sweep(f"data.root={scans}", "data.pattern={writer}/{kind}/{*}.png", *QUICK).record["found"]["forged"] == 24
+
+
+def test_the_reference_curve_has_the_rows_own_tests(evaluate):
+    result = evaluate(features="angle8", references=3, tests=2, repeats=2, reference_curve=[3])
+    assert result.studies[0].by_references[0].eer_pct == pytest.approx(result.rows[0]["eer_skilled_pct"])
 
 
 def test_embeddings_are_evaluated_directly(sweep, tmp_path):
@@ -116,30 +140,8 @@ def test_embeddings_are_evaluated_directly(sweep, tmp_path):
     assert (row["features"], row["skilled_tests"], row["eer_skilled_pct"]) == ("embeddings", "25", "0")
 
 
-PLUGIN = """
-import torch
-
-class Thumbnail:
-    def __init__(self, size):
-        self.size = size
-
-    def __call__(self, batch):
-        return batch.images(self.size, 2 * self.size).flatten(1)
-
-class NearestMean:
-    def fit(self, features, writers):
-        self.means = torch.stack([features[writers == w].mean(0) for w in writers.unique()])
-        return self
-
-    def score(self, features):
-        return -torch.cdist(features, self.means)
-"""
-
-
-def test_a_users_own_extractor_and_classifier(sweep, scans, tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text(PLUGIN)
-    monkeypatch.syspath_prepend(tmp_path)
-    own = "+features._target_=mine.Thumbnail", "+features.size=8", "+classifier._target_=mine.NearestMean"
+def test_a_users_own_extractor_and_classifier(sweep, scans):
+    own = "+features._target_=tests.plugins.Thumbnail", "+classifier._target_=tests.plugins.NearestMean"
     (row,) = sweep("experiment=skilled", f"data.root={scans}", "references=5", "repeats=1", *own).rows
     assert (row["features"], row["classifier"]) == ("Thumbnail", "NearestMean")
     assert float(row["rank1_pct"]) > 80

@@ -16,7 +16,6 @@ from sigtorch.launching import CONF
 from sigtorch.launching.arguments import GROUPS, default_settings, dotted, prepare, require_known
 
 NUMBER_OR_WORD = ("quantisation.codewords",)
-MAX_SIDE = 4096  # pixels; a batch of larger images would not fit in memory
 
 
 @contextmanager
@@ -77,9 +76,6 @@ def check(config: DictConfig) -> None:
             require_number(key, value)
     for key in ("threads", "batch_size"):
         require_count(key, 1 if config[key] is None else config[key])
-    for key in ("width", "blocks.height", "blocks.width"):
-        if (side := OmegaConf.select(config, key)) > MAX_SIDE:
-            raise SigtorchError(f"{key} must be at most {MAX_SIDE}; got {side}")
     require_count("seed", config.seed, 0)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from sigtorch.errors import SigtorchError
 from sigtorch.process import run_command
 from sigtorch.reporting.csv_files import as_text, csv_text
-from sigtorch.reporting.folder import RESULTS, refuse_finished, where_to_look
+from sigtorch.reporting.folder import RECORD, RESULTS, claimed, refuse_finished
 from sigtorch.storage import write_whole
 
 FAILURE, PARTIAL = "error.txt", "results.partial.csv"
@@ -50,7 +51,7 @@ def _prepare(out: Path, overrides: list[str]) -> None:
 def _rows(out: Path) -> list[dict[str, str]]:
     rows = []
     for job in _finished_jobs(out):
-        overrides = as_text(" ".join(json.loads((job / "run.json").read_bytes())["settings"]["overrides"]))
+        overrides = as_text(" ".join(_overrides(job)))
         with (job / RESULTS).open(encoding="utf-8", newline="") as file:
             for row in csv.DictReader(file):
                 scores_file = row["scores_file"] and f"{job.name}/{row['scores_file']}"
@@ -74,8 +75,28 @@ def _merge(out: Path) -> None:
             f"{len(unfinished)} job(s) failed; the other rows are in {out / PARTIAL}. "
             f"The same command carries on from here. {unfinished[0]}: {cause}"
         )
-    (out / PARTIAL).replace(out / RESULTS)
-    print(f"\nMerged {len(jobs)} jobs.\n{where_to_look(out)}")
+    from sigtorch.reporting.joint import write_joint_report
+    from sigtorch.reporting.outputs import show_report
+
+    with claimed(out) as draft:
+        studies, presentation = write_joint_report(draft, _by_label(_finished_jobs(out)))
+        shutil.copy(out / PARTIAL, draft / RESULTS)
+    (out / PARTIAL).unlink()
+    show_report(out, studies, presentation)
+
+
+def _overrides(job: Path) -> list[str]:
+    return list(json.loads((job / RECORD).read_bytes())["settings"]["overrides"])
+
+
+def _by_label(jobs: list[Path]) -> dict[str, Path]:
+    """A job is known by the settings that it doesn't share with all the others."""
+    overrides = [_overrides(job) for job in jobs]
+    labels = [" ".join(item for item in own if not all(item in other for other in overrides)) for own in overrides]
+    distinct = all(labels) and len(set(labels)) == len(jobs)
+    return {
+        label.replace("'", "") if distinct else f"job {job.name}": job for label, job in zip(labels, jobs, strict=True)
+    }
 
 
 @contextmanager

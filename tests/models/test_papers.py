@@ -3,9 +3,11 @@ import pytest
 import torch
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.kernel_ridge import KernelRidge as SklearnRidge
 
-from sigtorch.models.coding import MinMax, Quantiser
+from sigtorch.models.coding import MinMax, Pca, Quantiser
+from sigtorch.models.distance import Distance
 from sigtorch.models.grnn import Grnn
 from sigtorch.models.kmeans import kmeans, nearest
 from sigtorch.models.rbfnn import Rbfnn
@@ -42,9 +44,11 @@ def test_grnn_matches_high_precision(size):
     np.testing.assert_allclose(scores(Grnn(), *clusters(size)), grnn_log_odds(*clusters(size)), rtol=1e-9, atol=1e-9)
 
 
-def test_the_printed_grnn_is_zero_over_zero_there():
-    train, _, probes = clusters(3200)
-    assert not np.exp(-cdist(probes, train, "sqeuclidean") * 3200 / cdist(train, train).max() ** 2).any()
+def test_the_grnn_identifies_where_its_printed_form_is_zero_over_zero():
+    train, writers, probes = clusters(3200)
+    model = Grnn().fit(torch.tensor(train), torch.tensor(writers))
+    assert not np.exp(-cdist(probes, train, "sqeuclidean") / model.sigma**2).any()
+    assert model.score(torch.tensor(probes)).argmax(1).tolist() == [0, 1, 2, 3, 4]
 
 
 def test_leave_one_out_sigma_has_the_best_likelihood():
@@ -86,3 +90,28 @@ def test_quantisation_readings(vectors, distinct):
 def test_more_codewords_than_vectors_loses_nothing():
     counts = torch.tensor(np.random.default_rng(0).poisson(20, (3, 1, 12, 8))).float()
     assert torch.equal(Quantiser().fit(counts)(counts), MinMax().fit(counts)(counts))
+
+
+@pytest.mark.parametrize(("groups", "expected"), [(6, 8), (30, 32)])
+def test_an_automatic_codebook_grows_with_the_variety(groups, expected):
+    random = np.random.default_rng(0)
+    counts = (50 * np.eye(40)[np.arange(600) % groups] + random.poisson(1, (600, 40))).reshape(600, 1, 1, 40)
+    coded = Quantiser(codewords="auto").fit(torch.tensor(counts))(torch.tensor(counts))
+    assert len(coded.unique(dim=0)) == expected
+
+
+@pytest.mark.parametrize("components", [3, 0.9])
+def test_pca_matches_scikit_learn(components):
+    train, _, probes = clusters(20)
+    ours = Pca(components=components).fit(torch.tensor(train))(torch.tensor(probes))
+    np.testing.assert_allclose(ours, PCA(components).fit(train).transform(probes), atol=1e-9)
+
+
+def test_distance_is_to_the_nearest_reference():
+    train, writers, probes = clusters(20)
+    expected = -np.stack([cdist(probes, train[writers == writer]).min(1) for writer in range(5)], 1)
+    model, claims = Distance().fit(torch.tensor(train), torch.tensor(writers)), [4, 0, 0, 2, 1]
+    np.testing.assert_allclose(model.score(torch.tensor(probes)), expected)
+    np.testing.assert_allclose(
+        model.score_claims(torch.tensor(probes), torch.tensor(claims)), expected[range(5), claims]
+    )
