@@ -7,7 +7,6 @@ from PIL import Image
 from sigtorch.data.synthetic import SyntheticSource
 from sigtorch.imaging.batch import Batch
 from sigtorch.imaging.ink import find_ink
-from sigtorch.imaging.skeletons import Skeletons
 from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.strip import Strip
 
@@ -43,8 +42,3 @@ def picture(text):
 
 def packed(masks, backend=CPU):
     return Strip.of_masks([torch.from_numpy(mask).to(backend.device) for mask in masks])
-
-
-def as_skeletons(masks):
-    strip = packed(masks)
-    return Skeletons(strip, *CPU.kernels.points(strip))

@@ -37,5 +37,5 @@ def test_a_simulated_frame_changes_the_framed_scans_alone(evaluate):
 
 @pytest.mark.parametrize("conditions", [["smudge"], ["tilt:much"], ["tilt:400"]])
 def test_an_unknown_condition_is_named(evaluate, conditions):
-    with pytest.raises(SigtorchError, match="condition|tilt"):
+    with pytest.raises(SigtorchError, match=r"condition|tilt"):
         evaluate(conditions=conditions, **KEYS)
