@@ -1,117 +1,145 @@
-"""The commands that make, edit and use a model."""
+"""The commands that make, edit and list a model."""
 
 import argparse
-import json
+import math
+import os
 import sys
-from collections.abc import Sequence
-from dataclasses import asdict
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from filelock import FileLock
 
 import sigtorch
 from sigtorch.commands import Commands, add_command
 from sigtorch.errors import SigtorchError
 
 if TYPE_CHECKING:
-    from sigtorch.enrolment.bank import Bank, Identity, Verdict
+    from sigtorch.enrolment.answers import Calibrated
+    from sigtorch.enrolment.bank import Bank
 
 
 def register(commands: Commands) -> None:
-    parsers = {run: add_command(commands, run) for run in (enrol, remove, writers, verify, identify)}
+    parsers = {run: add_command(commands, run) for run in (enrol, remove, writers, calibrate)}
     for parser in parsers.values():
-        parser.add_argument("--model", type=Path, required=True, help="the model file")
-    parsers[enrol].add_argument("folder", help="scans in any layout that the sweep reads, or a manifest")
-    parsers[enrol].add_argument("--method", choices=("strokes", "azzopardi", "fannas"), help="default: strokes")
+        add_model(parser)
+    for run in (enrol, calibrate):
+        parsers[run].add_argument("folder", help="scans in any layout that the sweep reads, or a manifest")
+        parsers[run].add_argument("--pattern", help="how file names give writer and kind, if the layout is unknown")
+    add_method(parsers[enrol])
     parsers[enrol].add_argument("--writer", help="the folder holds this one writer's genuine scans")
+    parsers[enrol].add_argument("--insist", action="store_true", help="also enrol scans that look like someone else's")
     existing = parsers[enrol].add_mutually_exclusive_group()
     existing.add_argument("--add", action="store_true", help="add these writers or references to the model")
     existing.add_argument("--overwrite", action="store_true", help="replace the model")
-    for run in (remove, verify):
-        parsers[run].add_argument("--writer", required=True)
-    for run in (verify, identify):
-        parsers[run].add_argument("images", nargs="+")
-        parsers[run].add_argument("--threshold", type=float, help="in place of the model's; higher is stricter")
-        parsers[run].add_argument("--json", action="store_true", help="print a JSON list")
-    parsers[identify].add_argument("--top", type=int, default=3, help="how many candidates (default: 3)")
+    parsers[remove].add_argument("--writer", required=True)
+    target = parsers[calibrate].add_mutually_exclusive_group(required=True)
+    target.add_argument("--far", type=float, metavar="PERCENT", help="the share of forgeries that may be accepted")
+    target.add_argument("--frr", type=float, metavar="PERCENT", help="the share of genuine scans that may be rejected")
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", type=lambda text: Path(os.path.expanduser(text)), required=True, help="the model file"
+    )
+    add_plugin(parser)
+
+
+def add_plugin(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin", action="append", default=[], metavar="MODULE.NAME", help="code of your own that the file needs"
+    )
+
+
+def add_method(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--method", help="strokes (default), azzopardi, fannas, or a file from `sigtorch train`")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting of the method, as a sweep takes it"
+    )
 
 
 def enrol(args: argparse.Namespace) -> int:
     """Make a model from genuine signatures, or add to one."""
+    if args.add and (args.method or args.set):
+        raise SigtorchError("--method and --set cannot be used with --add: a model keeps its method")
     with _editing(args.model):
-        if args.add and args.method:
-            raise SigtorchError("--method cannot be used with --add: a model keeps its method")
-        from sigtorch.enrolment.inputs import one_writer
-
-        signatures = one_writer(args.folder, args.writer) if args.writer else args.folder
-        if args.add:
-            bank = _load(args).adding(signatures)
-        elif args.model.exists() and not args.overwrite:
+        if args.model.exists() and not (args.add or args.overwrite):
             raise SigtorchError(f"{args.model} exists. Use --add to add to it, or --overwrite to replace it.")
-        else:
-            bank = sigtorch.Bank.enrol(signatures, method=args.method or "strokes", device=args.device)
-        for file in bank.skipped:
-            print(f"Skipped {file.file}: {file.reason}", file=sys.stderr)
-        return _save(bank, args.model)
+        scans = {"writer": args.writer, "pattern": args.pattern, "insist": args.insist}
+        if args.add:
+            return _save(open_model(args).adding(args.folder, **scans), args.model)
+        method = {"method": args.method, "settings": args.set} | ({"plugins": args.plugin} if args.plugin else {})
+        return _save(sigtorch.Bank.enrol(args.folder, device=args.device, **scans, **method), args.model)
 
 
 def remove(args: argparse.Namespace) -> int:
     """Take a writer out of a model."""
     with _editing(args.model):
-        return _save(_load(args).without(args.writer), args.model)
+        return _save(open_model(args).without(args.writer), args.model)
 
 
 def writers(args: argparse.Namespace) -> int:
     """List a model's writers."""
-    for writer, count in _load(args).writers.items():
+    from sigtorch.enrolment.container import read_writers
+
+    for writer, count in read_writers(args.model).items():
         print(f"{writer}\t{count} references")
     return 0
 
 
-def verify(args: argparse.Namespace) -> int:
-    """Accept or reject signatures as one writer's. Exits 0 if all are accepted, 1 if any is rejected, 2 on an error."""
-    verdicts = _load(args).verify_many(args.writer, args.images, threshold=args.threshold)
-    lines = [
-        f"{v.file}: {'accept' if v else 'reject'} (score {v.score:.3f}, threshold {v.threshold:.3f})"
-        for v in verdicts
-        if not v.error
-    ]
-    return _answer(args, verdicts, lines, all(verdicts))
-
-
-def identify(args: argparse.Namespace) -> int:
-    """Name the writer of each signature, or say unknown."""
-    identities = _load(args).identify_many(args.images, top=args.top, threshold=args.threshold)
-    lines = [
-        f"{i.file}: {'unknown' if i.writer is None else f'writer {i.writer}'} (threshold {i.threshold:.3f}; "
-        f"best: {', '.join(f'{c.writer} at {c.score:.3f}' for c in i.candidates)})"
-        for i in identities
-        if not i.error
-    ]
-    return _answer(args, identities, lines, True)
-
-
-def _load(args: argparse.Namespace) -> "Bank":
-    return sigtorch.Bank.load(args.model, device=args.device)
-
-
-def _editing(model: Path) -> FileLock:
-    """Two edits at once would each drop the other's change."""
-    return FileLock(model.resolve().with_name(f".{model.resolve().name}.lock"))
-
-
-def _save(bank: "Bank", model: Path) -> int:
-    bank.save(model, overwrite=True)
-    method, counts = f"{bank.method.features_name} with {bank.method.classifier_name}", bank.writers.values()
-    print(f"{model}: {len(counts)} writer(s), {sum(counts)} references, {method}, threshold {bank.threshold:.3f}")
+def calibrate(args: argparse.Namespace) -> int:
+    """Set a model's threshold for a wanted error rate, from labelled scans of its writers."""
+    with _editing(args.model):
+        bank = open_model(args).calibrated(args.folder, far=args.far, frr=args.frr, pattern=args.pattern)
+        _save(bank, args.model)
+    assert bank.calibration is not None
+    print(*_rates(bank.calibration), sep="\n")
     return 0
 
 
-def _answer(args: argparse.Namespace, answers: "Sequence[Verdict | Identity]", lines: list[str], passed: bool) -> int:
-    if args.json or lines:
-        print(json.dumps([asdict(answer) for answer in answers], indent=2) if args.json else "\n".join(lines))
-    errors = [f"error: {answer.file}: {answer.error}" for answer in answers if answer.error]
-    if errors:
-        print("\n".join(errors), file=sys.stderr)
-    return 2 if errors else 0 if passed else 1
+def open_model(args: argparse.Namespace) -> "Bank":
+    return _heard(sigtorch.Bank.load(args.model, plugins=args.plugin, device=args.device))
+
+
+def _heard(bank: "Bank") -> "Bank":
+    for line in (*(f"Skipped {file.file}: {file.reason}" for file in bank.skipped), *bank.notes):
+        print(line, file=sys.stderr)
+    return bank
+
+
+@contextmanager
+def _editing(model: Path) -> Iterator[None]:
+    """Two edits at once would each drop the other's change."""
+    from filelock import FileLock
+
+    from sigtorch.enrolment.answers import LeftOutWarning
+
+    path = model.resolve()
+    with FileLock(path.with_name(f".{path.name}.lock")), warnings.catch_warnings():
+        warnings.simplefilter("ignore", LeftOutWarning)  # each file is listed instead
+        yield
+
+
+def _save(bank: "Bank", model: Path) -> int:
+    _heard(bank).save(model, overwrite=True)
+    counts, threshold = bank.writers.values(), f"threshold {bank.threshold:z.3f}"
+    if calibration := bank.calibration:
+        threshold += f", calibrated for {calibration.target} {calibration.wanted:g}%"
+    print(f"{model}: {len(counts)} writer(s), {sum(counts)} references, {bank.method.label}, {threshold}")
+    return 0
+
+
+def _rates(found: "Calibrated") -> Iterator[str]:
+    for name, rate, low, high, trials, what in (
+        ("FAR", found.far, found.far_low, found.far_high, found.far_trials, found.impostors),
+        ("FRR", found.frr, found.frr_low, found.frr_high, found.frr_trials, "genuine scans"),
+    ):
+        if trials:
+            yield f"{name} {rate:.2f}% (95% interval {low:.2f} to {high:.2f}) on {trials} {what}"
+    if found.far_trials and found.impostors != "forgeries":
+        yield "These scans hold no forgeries. A practised forger will be accepted more often than this FAR says."
+    if not found.enough:
+        yield (
+            f"Too few scans for {found.target} {found.wanted:g}%, which takes at least "
+            f"{math.ceil(100 / found.wanted) - 1}. The threshold moves only if some of these err at it."
+        )

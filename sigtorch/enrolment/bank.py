@@ -1,213 +1,240 @@
 """A bank of enrolled writers: the public Python interface."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
-import numpy as np
-import torch
-from torch import Tensor
-
-from sigtorch.data.samples import Sample, Skipped
-from sigtorch.enrolment.inputs import Location, Picture, Signatures, as_samples, reference_samples
-from sigtorch.enrolment.presets import PRESETS
-from sigtorch.enrolment.references import References, read_model, write_model
-from sigtorch.errors import SigtorchError, require_choice, require_count
-from sigtorch.evaluation.fitting import fit, fit_coding, join, score_all, score_claims, training_threshold
-from sigtorch.extraction.pipeline import Extracted, Options, Request, extract
-from sigtorch.extraction.screening import require_few_failures, screen
-from sigtorch.extraction.warmup import sample_scan
+from sigtorch.data.samples import Kind, Skipped
+from sigtorch.enrolment.answers import Calibrated, Identity, LeftOutWarning, Verdict
+from sigtorch.enrolment.deciding import Decider
+from sigtorch.enrolment.files import Model, read_model, write_model
+from sigtorch.enrolment.inputs import BoxLike, Location, Picture, Signatures, as_samples, labelled
+from sigtorch.enrolment.resemblance import Judge
+from sigtorch.enrolment.roster import Roster
+from sigtorch.enrolment.scans import Reader
+from sigtorch.enrolment.scoring import Scorer
+from sigtorch.errors import SigtorchError, require_count, require_number
 from sigtorch.kernels.backend import Backend
 from sigtorch.methods import Method
-from sigtorch.models import Model
+from sigtorch.threads import using_threads
 
-LONE_WRITER_REFERENCES = 3
-# The papers' threshold lets most skilled forgeries in, so theirs is raised until this share of references would fail.
-PAPERS_MIN_FRR = 0.1
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """True in a condition only if accepted. A file that can't be used has an `error` and no score."""
-
-    file: str
-    accepted: bool
-    score: float | None
-    threshold: float
-    error: str | None = None
-
-    def __bool__(self) -> bool:
-        return self.accepted
-
-
-@dataclass(frozen=True)
-class Candidate:
-    writer: str
-    score: float
-
-
-@dataclass(frozen=True)
-class Identity:
-    """`writer` is None, for unknown, when even the best candidate scores below the threshold."""
-
-    file: str
-    writer: str | None
-    candidates: list[Candidate]
-    threshold: float
-    error: str | None = None
+Answer = TypeVar("Answer", Verdict, Identity)
 
 
 class Bank:
-    """Made by `enrol` or `load`. It never changes: `adding` and `without` return a new one."""
+    """Made by `enrol` or `load`. It never changes: `adding`, `without` and `calibrated` return a new one.
 
-    def __init__(
-        self,
-        method: Method,
-        references: References,
-        backend: Backend,
-        threshold: float | None = None,
-        skipped: Sequence[Skipped] = (),
-    ) -> None:
-        self.method, self._references, self._backend, self._threshold = method, references, backend, threshold
-        self.skipped = list(skipped)  # by the call that made this bank
-        self._names = list(dict.fromkeys(references.writers))
-        columns = {name: column for column, name in enumerate(self._names)}
-        self._labels = np.array([columns[writer] for writer in references.writers])
+    `skipped` and `notes` are what the call that made it passed over, and what else it has to say.
 
-    @staticmethod
-    def enrol(signatures: Signatures, *, method: str = "strokes", device: str = "auto") -> "Bank":
-        """From a folder or manifest, whose forgeries are ignored, or from a mapping of writers to their images."""
-        require_choice("method", method, *PRESETS)
-        return Bank(PRESETS[method], References(), Backend.choose(device)).adding(signatures)
+    >>> bank = Bank.enrol({"ann": ["ann1.png", "ann2.png"], "bob": ["bob1.png", "bob2.png"]})
+    >>> bank.verify("ann", "ann3.png").accepted, bank.verify("ann", "bob3.png").accepted
+    (True, False)
+    >>> bank.identify("bob3.png").writer
+    'bob'
+    >>> bank.without("bob").save("bank.sig")
+    >>> Bank.load("bank.sig").adding({"ann": ["ann3.png"]}).writers
+    {'ann': 3}
+    """
+
+    def __init__(self, model: Model, skipped: Sequence[Skipped] = (), notes: Sequence[str] = ()) -> None:
+        self._model, self._roster, self._scorer = model, model.roster, Scorer(model.roster)
+        self.skipped, self.notes = list(skipped), list(notes)
 
     @staticmethod
-    def load(path: Location, *, device: str = "auto") -> "Bank":
-        method, references, threshold = read_model(Path(path))
-        bank = Bank(method, references, Backend.choose(device), threshold)
-        bank.identify(sample_scan())  # fits the model and loads its kernels, so that the first real call is quick
-        return bank
+    def enrol(
+        signatures: Signatures,
+        *,
+        method: Location | Method | None = None,
+        writer: str | None = None,
+        pattern: str | None = None,
+        insist: bool = False,
+        device: str = "auto",
+        settings: Sequence[str] = (),
+        **keys: Any,
+    ) -> "Bank":
+        """From a folder or manifest, whose forgeries are ignored, or from a mapping of writers to their images.
 
+        `method` is a name or a trained method's file. `keys` are the sweep's, with your own objects as `features` and
+        `classifier` if you like; `settings` are the same as KEY=VALUE text. `adding` explains the rest.
+
+        >>> scans = {"ann": ["ann1.png", "ann2.png"], "bob": ["bob1.png", "bob2.png"]}
+        >>> Bank.enrol(scans, method="fannas", grnn={"sigma": "loo"}).method.classifier
+        Grnn(sigma='loo')
+        """
+        from sigtorch.enrolment.choosing import choose_method
+
+        reader = Reader(choose_method(method, settings, keys), Backend.choose(device))
+        return Bank(Model(Roster(reader), 0.0)).adding(signatures, writer=writer, pattern=pattern, insist=insist)
+
+    @staticmethod
+    @using_threads()
+    def load(path: Location, *, plugins: Sequence[object] = (), device: str = "auto") -> "Bank":
+        """`plugins` are your own parts that it was enrolled with: dotted names, classes, functions or objects."""
+        listed = plugins if isinstance(plugins, list | tuple) else [plugins]
+        model = read_model(Path(path).expanduser(), Backend.choose(device), listed)
+        note = f"The features in {path} differ from today's, so they are recomputed from its ink. Saving keeps them."
+        return Bank(model, notes=[note] if model.roster.stale else [])
+
+    @using_threads()
     def save(self, path: Location, *, overwrite: bool = False) -> None:
-        if Path(path).exists() and not overwrite:
+        if Path(path).expanduser().exists() and not overwrite:
             raise SigtorchError(f"{path} exists. Pass overwrite=True to replace it.")
-        write_model(Path(path), self.method, self._references, self.threshold)
+        write_model(Path(path).expanduser(), self._model)
+
+    @property
+    def method(self) -> Method:
+        return self._roster.reader.method
 
     @property
     def writers(self) -> dict[str, int]:
         """Each writer's number of references."""
-        return dict(sorted(Counter(self._references.writers).items()))
+        return {name: self._roster.writers[name].count for name in sorted(self._roster.writers)}
 
-    @cached_property
+    @property
     def threshold(self) -> float:
-        if self._threshold is not None:
-            return self._threshold
-        features = self._coded(self._references.features)
-        return training_threshold(self.method.classifier, features, self._labels, min_frr=PAPERS_MIN_FRR)
+        return self._model.threshold
 
-    def adding(self, signatures: Signatures) -> "Bank":
-        """With more writers, or more references of known ones."""
-        samples, left_out = reference_samples(signatures)
-        extracted = self._extract(samples)
-        screened = screen(samples, extracted)
-        require_few_failures(screened, len(samples))
-        if not screened.kept:
-            raise SigtorchError("There is no usable genuine signature to enrol")
-        digests = [extracted.facts[index].digest if index in extracted.facts else b"" for index in range(len(samples))]
-        features = {name: rows for (name, _), rows in extracted.tables.items()}
-        new = References([sample.writer for sample in samples], digests, features).select(screened.kept)
-        return self._refitted(self._references.merged(new), [*screened.failed, *screened.conflicts, *left_out])
+    @property
+    def calibration(self) -> Calibrated | None:
+        """How `calibrated` set the threshold, if it did."""
+        return self._model.calibration
 
+    @using_threads()
+    def adding(
+        self, signatures: Signatures, *, writer: str | None = None, pattern: str | None = None, insist: bool = False
+    ) -> "Bank":
+        """With more writers, or more references of known ones.
+
+        `writer` names a folder of one person's scans, and `pattern` reads labels from file names. Copies count once,
+        and a scan that looks like someone else's is left out unless you `insist`.
+        """
+        from sigtorch.enrolment.vetting import Vetting
+
+        dataset, vetting = labelled(signatures, writer=writer, pattern=pattern), Vetting(self._roster, insist)
+        roster = vetting.admit([s for s in dataset.samples if s.kind == Kind.GENUINE and s.split != "test"])
+        if vetting.skipped:
+            first = vetting.skipped[0]
+            summary = (
+                f"{len(vetting.skipped)} scan(s) were not enrolled; see bank.skipped. {first.file}: {first.reason}"
+            )
+            warnings.warn(summary, LeftOutWarning, stacklevel=3)
+        return self._edited(roster, [*vetting.skipped, *dataset.left_out], [*dataset.notes, *vetting.notes])
+
+    @using_threads()
     def without(self, writer: str) -> "Bank":
-        column = self._column(writer)
-        return self._refitted(self._references.select(np.flatnonzero(self._labels != column).tolist()), [])
+        return self._edited(self._roster.without(self._roster.known(writer)), [], [])
 
-    def verify(self, writer: str, image: Picture, *, threshold: float | None = None) -> Verdict:
-        (verdict,) = self.verify_many(writer, [image], threshold=threshold)
-        if verdict.error:
-            raise SigtorchError(f"{verdict.file}: {verdict.error}")
-        return verdict
+    @using_threads()
+    def calibrated(
+        self, signatures: Signatures, *, far: float | None = None, frr: float | None = None, pattern: str | None = None
+    ) -> "Bank":
+        """With the threshold for a wanted FAR or FRR, in per cent, from labelled scans of the enrolled writers.
 
-    def verify_many(self, writer: str, images: Iterable[Picture], *, threshold: float | None = None) -> list[Verdict]:
-        column, limit = self._column(writer), self.threshold if threshold is None else threshold
-        samples = as_samples(images)
-        scores, errors = self._score(
-            samples, lambda rows: score_claims(self._model, rows, np.full(len(rows), column), len(self._names))
-        )
-        return [
-            Verdict(sample.key, False, None, limit, errors[index])
-            if index in errors
-            else Verdict(sample.key, float(scores[index]) >= limit, float(scores[index]), limit)
-            for index, sample in enumerate(samples)
-        ]
+        >>> bank = Bank.enrol({"ann": ["ann1.png"]}).calibrated({"ann": ["ann2.png", "ann3.png"]}, frr=1)
+        >>> bank.calibration.frr_trials, bank.calibration.enough
+        (2, False)
+        """
+        from sigtorch.enrolment.calibrating import TrialMaker, choose_threshold
 
-    def identify(self, image: Picture, *, top: int = 3, threshold: float | None = None) -> Identity:
-        (identity,) = self.identify_many([image], top=top, threshold=threshold)
-        if identity.error:
-            raise SigtorchError(f"{identity.file}: {identity.error}")
-        return identity
+        if (far is None) == (frr is None):
+            raise SigtorchError("Give either far or frr: one threshold cannot fix both")
+        target, wanted = ("FAR", _number("far", far)) if frr is None else ("FRR", _number("frr", frr))
+        if not 0 < wanted < 100:
+            raise SigtorchError(f"{target.lower()} must be in per cent, above 0 and below 100; got {wanted:g}")
+        dataset, maker = labelled(signatures, pattern=pattern), TrialMaker(self._roster, self._scorer)
+        threshold, calibration = choose_threshold(maker.trials(dataset), target, wanted, self.threshold)
+        model = Model(self._roster, threshold, calibration)
+        return Bank(model, [*maker.skipped, *dataset.left_out], [*dataset.notes, *maker.notes])
 
+    def verify(
+        self,
+        writer: str,
+        image: Picture,
+        *,
+        threshold: float | None = None,
+        box: BoxLike | None = None,
+        page: int | None = None,
+        picture: Location | None = None,
+    ) -> Verdict:
+        """`box` is the signature's x, y, width and height on the `page`. `picture` is a PNG to draw the match in."""
+        return _only(self.verify_many(writer, [image], threshold=threshold, box=box, page=page, picture=picture))
+
+    @using_threads()
+    def verify_many(
+        self,
+        writer: str,
+        images: Iterable[Picture],
+        *,
+        threshold: float | None = None,
+        box: BoxLike | None = None,
+        page: int | None = None,
+        picture: Location | None = None,
+    ) -> list[Verdict]:
+        """An unusable image is reported in its verdict's `error`. Several pictures are numbered from 1."""
+        name, decider = self._roster.known(writer), self._decider(threshold)
+        samples = as_samples(images, box=box, page=page)
+        read = self._roster.reader.read(samples)
+        verdicts = dict(zip(read.rows, decider.verdicts(name, read.scans) if read.rows else [], strict=True))
+        for index, error in read.extracted.failures.items():
+            verdicts[index] = Verdict(samples[index].key, False, None, decider.threshold, error)
+        return [verdicts[index] for index in range(len(samples))]
+
+    def identify(
+        self,
+        image: Picture,
+        *,
+        top: int = 3,
+        threshold: float | None = None,
+        box: BoxLike | None = None,
+        page: int | None = None,
+    ) -> Identity:
+        return _only(self.identify_many([image], top=top, threshold=threshold, box=box, page=page))
+
+    @using_threads()
     def identify_many(
-        self, images: Iterable[Picture], *, top: int = 3, threshold: float | None = None
+        self,
+        images: Iterable[Picture],
+        *,
+        top: int = 3,
+        threshold: float | None = None,
+        box: BoxLike | None = None,
+        page: int | None = None,
     ) -> list[Identity]:
         require_count("top", top)
-        samples, limit = as_samples(images), self.threshold if threshold is None else threshold
-        scores, errors = self._score(samples, lambda rows: score_all(self._model, rows, len(self._names)))
-        identities = []
-        for index, sample in enumerate(samples):
-            ranked = np.argsort(-scores[index], stable=True)[:top].tolist() if index in scores else []
-            best = [Candidate(self._names[column], float(scores[index][column])) for column in ranked]
-            writer = best[0].writer if best and best[0].score >= limit else None
-            identities.append(Identity(sample.key, writer, best, limit, errors.get(index)))
-        return identities
+        decider, samples = self._decider(threshold), as_samples(images, box=box, page=page)
+        read = self._roster.reader.read(samples)
+        identities = dict(zip(read.rows, decider.identities(read.scans, top), strict=True))
+        for index, error in read.extracted.failures.items():
+            identities[index] = Identity(samples[index].key, None, [], decider.threshold, error)
+        return [identities[index] for index in range(len(samples))]
 
-    def _refitted(self, references: References, skipped: Sequence[Skipped]) -> "Bank":
-        bank = Bank(self.method, references, self._backend, skipped=skipped)
-        counts, name = list(bank.writers.values()), self.method.classifier_name
-        if name != "matcher" and (len(counts) < 2 or max(counts) < 2):
-            raise SigtorchError(
-                f"The {name.upper()} needs two writers, and two references of one to set its threshold; "
-                f"this leaves {len(counts)} writer(s) with {sum(counts)} references. "
-                "The default method works with one writer."
-            )
-        if len(counts) < 2 and sum(counts) < LONE_WRITER_REFERENCES:
-            raise SigtorchError(
-                f"A model needs two writers, or one with {LONE_WRITER_REFERENCES} distinct references; "
-                f"this leaves {sum(counts)}"
-            )
+    def _decider(self, threshold: float | None) -> Decider:
+        limit = self.threshold if threshold is None else _number("threshold", threshold)
+        return Decider(self._scorer, Judge(self._roster.reader), limit)
+
+    def _edited(self, roster: Roster, skipped: Sequence[Skipped], notes: Sequence[str]) -> "Bank":
+        """A calibrated threshold stays: it was the user's choice. Any other follows the references."""
+        bank = Bank(replace(self._model, roster=roster), skipped, notes)
+        default = bank._scorer.default_threshold()
+        if self.calibration is None:
+            bank._model = replace(bank._model, threshold=default)
+        elif self.method.per_writer:
+            bank.notes.append("The calibrated threshold stays.")
+        else:
+            bank.notes.append("The calibrated threshold stays, but this method's scores have moved: calibrate again.")
         return bank
 
-    def _column(self, writer: str) -> int:
-        if str(writer) not in self._names:
-            known = ", ".join(list(self.writers)[:10]) + ", ..." * (len(self._names) > 10)
-            raise SigtorchError(f"Writer {writer} is not enrolled. The model has: {known}")
-        return self._names.index(str(writer))
 
-    def _extract(self, samples: Sequence[Sample]) -> Extracted:
-        requests = [Request(kind.name, kind.extractor) for kind in self.method.features]
-        return extract(samples, requests, Options(backend=self._backend))
+def _number(key: str, value: Any) -> float:
+    value = value.item() if getattr(value, "shape", None) == () else value  # NumPy's and torch's scalars
+    require_number(key, value)
+    return float(value)
 
-    def _score(
-        self, samples: Sequence[Sample], scorer: Callable[[Tensor], np.ndarray]
-    ) -> tuple[dict[int, np.ndarray], dict[int, str]]:
-        extracted = self._extract(samples)
-        usable = sorted(extracted.facts)
-        features = {name: rows[usable] for (name, _), rows in extracted.tables.items()}
-        scores = dict(zip(usable, scorer(self._coded(features)), strict=True)) if usable else {}
-        return scores, extracted.failures
 
-    def _on_device(self, rows: np.ndarray) -> Tensor:
-        return torch.from_numpy(rows).to(self._backend.device)
-
-    @cached_property
-    def _codings(self) -> dict[str, Callable[[Tensor], Tensor]]:
-        raw = self._references.features
-        return {kind.name: fit_coding(kind, self._on_device(raw[kind.name]), seed=0) for kind in self.method.features}
-
-    def _coded(self, features: dict[str, np.ndarray]) -> Tensor:
-        return join([code(self._on_device(features[name])) for name, code in self._codings.items()])
-
-    @cached_property
-    def _model(self) -> Model:
-        return fit(self.method.classifier, self._coded(self._references.features), self._labels)
+def _only(answers: Sequence[Answer]) -> Answer:
+    (answer,) = answers
+    if answer.error:
+        raise SigtorchError(f"{answer.file}: {answer.error}")
+    return answer

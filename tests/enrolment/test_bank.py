@@ -124,7 +124,7 @@ def test_a_damaged_file_is_named(tmp_path, damage):
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
     with safe_open(FIXTURES / "format1_strokes.sig", "numpy") as file:
         save_file(
-            load_file(FIXTURES / "format1_strokes.sig"), tmp_path / "bank.sig", file.metadata() | {"version": "2"}
+            load_file(FIXTURES / "format1_strokes.sig"), tmp_path / "bank.sig", file.metadata() | {"version": "3"}
         )
     with pytest.raises(SigtorchError, match="Upgrade sigtorch"):
         Bank.load(tmp_path / "bank.sig")
