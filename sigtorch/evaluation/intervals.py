@@ -23,6 +23,7 @@ class Rate:
     pulls: np.ndarray
     shares: np.ndarray  # of the trials that the writer takes part in
     trials: float  # as many independent ones would be as precise, if writers didn't differ
+    uses: float = 1  # how often the repeats use each of them
 
     @staticmethod
     def of(count: np.ndarray, trials: np.ndarray, signed: tuple[np.ndarray, np.ndarray] | None = None) -> "Rate":
@@ -51,7 +52,8 @@ def mean_rate(repeats: Sequence[Rate]) -> Rate:
     shares = np.mean([rate.shares for rate in repeats], axis=0)
     # Repeats reuse samples, so only new writers count as new trials.
     trials_a_writer = np.mean([rate.trials / np.count_nonzero(rate.shares) for rate in repeats])
-    return Rate(value, pulls, shares, float(trials_a_writer * np.count_nonzero(shares)))
+    trials = float(trials_a_writer * np.count_nonzero(shares))
+    return Rate(value, pulls, shares, trials, sum(rate.trials for rate in repeats) / trials)
 
 
 def interval(rate: Rate) -> tuple[float, float]:
@@ -60,8 +62,11 @@ def interval(rate: Rate) -> tuple[float, float]:
     if np.isnan(error):
         return nan, nan
     value = min(max(rate.value, 0), 1)
-    spread = error > ROUNDING  # there is none where nobody errs, and then only the number of trials can tell
-    weight = (_student(freedom) * error) ** 2 / (value * (1 - value)) if spread else NORMAL**2 / rate.trials
+    if error > ROUNDING:
+        # A few writers can agree by chance, but never better than independent trials would.
+        weight = max((_student(freedom) * error) ** 2 / (value * (1 - value)), NORMAL**2 / (rate.trials * rate.uses))
+    else:
+        weight = NORMAL**2 / rate.trials  # nobody errs, so only the number of trials can tell
     centre, half = value + weight / 2, sqrt(weight * value * (1 - value) + weight**2 / 4)
     return max(0, (centre - half) / (1 + weight)), min(1, (centre + half) / (1 + weight))
 

@@ -1,6 +1,6 @@
 """Genuine trials against one kind of impostor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isnan, nan
 
 import numpy as np
@@ -111,8 +111,8 @@ def per_writer(genuine: Claims, impostors: Impostors, writers: int) -> PerWriter
     if writers < 2 or not tested.any():
         return None
     curves = Curves(np.vstack([part.far for part in parts]), np.vstack([part.frr for part in parts]))
-    mean = Rate.of(np.nan_to_num(eers), tested)
-    eer = Rate(mean.value, mean.pulls, mean.shares, len(genuine))
+    as_precise = 4 / (1 / len(genuine) + 1 / len(impostors))  # as the mean of a FAR and an FRR
+    eer = replace(Rate.of(np.nan_to_num(eers), tested), trials=as_precise)
     return PerWriter(eer, eers, float(curves.auc().mean()), curves.frr_at(FARS).mean(0))
 
 
@@ -134,10 +134,9 @@ def _equal_error_rate(roc: Roc, genuine: Tally, impostors: Tally) -> Rate:
     high_far, low_far = (roc.curve.far_at_ratio(ratio)[0] for ratio in (1 / SLOPE_SPAN, SLOPE_SPAN))
     far_fall, frr_rise = high_far - low_far, low_far * SLOPE_SPAN - high_far / SLOPE_SPAN
     moving = frr.blend(far, frr_rise / (far_fall + frr_rise) if high_far > 0 else 0.5)
-    return Rate(roc.eer(), moving.pulls, moving.shares, moving.trials)
+    return replace(moving, value=roc.eer())
 
 
 def _between(first: Rate, second: Rate, towards: float) -> Rate:
     """The same trials, between two thresholds."""
-    mixed = first.blend(second, towards)
-    return Rate(mixed.value, mixed.pulls, mixed.shares, first.trials)
+    return replace(first.blend(second, towards), trials=first.trials)

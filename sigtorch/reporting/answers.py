@@ -100,7 +100,7 @@ def _grid(entries: Sequence[Entry], axis: str, measure: str) -> Table:
     classifier = "" if "classifier" in labels else f", with {entries[0].result.classifier}"
     source = f", in {entries[0].result.source}" if entries[0].result.source else ""
     return Table(
-        title=f"{heading(measure)} by features and {axis}{classifier}{source}",
+        title=f"Results: {heading(measure)} by features and {axis}{classifier}{source}",
         setting=setting(entries),
         headings=[*labels, *(column[0].labels[axis] + UNITS.get(axis, "") for column in columns)],
         rows=rows,
@@ -130,14 +130,14 @@ def _conditions(entries: Sequence[Entry], eer: str, *, named: bool) -> Table:
     accepted = known(entries, ["genuine_accepted_pct", forged_accepted(entries)])
     rows, headings = [[entry.labels["condition"]] for entry in entries], ["condition"]
     for name in accepted:
-        headings += ["genuine accepted %" if name.startswith("genuine") else "forged accepted %", "change"]
+        headings.append("genuine accepted %" if name.startswith("genuine") else "forged accepted %")
         for row, entry in zip(rows, entries, strict=True):
             change = entry.value(name) - plain.value(name) if plain and entry is not plain else math.nan
-            row += [number(entry.value(name)), number(change, signed=True)]
+            row.append(number(entry.value(name)) + ("" if math.isnan(change) else f" ({number(change, signed=True)})"))
     rows = [[*row, figure(entry, eer)] for row, entry in zip(rows, entries, strict=True)]
     source = f", in {entries[0].result.source}" if named else ""
     refused = listed(entry.labels["condition"] for entry in entries if entry.result.summary.counts.refused_tests)
-    notes = ["A change is in points from the plain probes." if accepted else "", _legend([*accepted, eer], rows)]
+    notes = ["In parentheses: the change from plain probes." if accepted else "", _legend([*accepted, eer], rows)]
     notes.append(f"Probes left without a signature count as rejected: {refused}." if refused else "")
     return Table(
         title=f"Altered probes: {entries[0].method}{source}",

@@ -67,7 +67,7 @@ def _span(values: Iterable[float], noun: str) -> str:
 
 
 def label_columns(entries: Sequence[Entry]) -> list[str]:
-    """The labels that a table of these rows needs besides the method: what differs, and the source of a method with several."""
+    """What a table needs besides the method: the labels that differ, and the source if a method has several."""
     labels = [label for label in entries[0].labels if label not in ("features", "classifier", "source")]
     columns = [label for label in labels if differs(entries, label)]
     if "references" in columns and _fixed_by_protocol(entries):

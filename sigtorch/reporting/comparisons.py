@@ -37,14 +37,14 @@ def comparisons(entries: Sequence[Entry], lead: str) -> Iterator[Comparison]:
             continue
         if altered(first) and altered(second) and first.labels["condition"] != second.labels["condition"]:
             continue
-        paired = [each for each in every_measure(first, second) if not each.note]
+        paired = [each for each in _every_measure(first, second) if not each.note]
         if paired or first.result.source == second.result.source:
             yield from paired
         else:
             yield compare(first, second, lead)
 
 
-def every_measure(first: Entry, second: Entry) -> list[Comparison]:
+def _every_measure(first: Entry, second: Entry) -> list[Comparison]:
     shared = first.result.summary.intervals.keys() & second.result.summary.intervals.keys()
     return [compare(first, second, measure) for measure in sorted(shared)]
 

@@ -57,7 +57,7 @@ class Contents:
     def answers(self) -> list[Table]:
         """The tables that lead."""
         groups = [self.entries] if self.joint else self.by_study
-        paired = [table for entries in groups for table in details.differences(entries, self.lead)]
+        paired = [table for entries in groups for table in details.differences(entries, self.measures)]
         return [*answers(self.entries, self.measures), *paired]
 
     @cached_property

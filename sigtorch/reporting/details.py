@@ -5,7 +5,7 @@ from math import isnan
 
 from sigtorch.reporting.answers import grid_axis, listing
 from sigtorch.reporting.captions import setting, short_names
-from sigtorch.reporting.comparisons import Comparison, compare, every_measure
+from sigtorch.reporting.comparisons import Comparison, compare
 from sigtorch.reporting.presentation import HEADINGS, Entry, altered, badness, featured, grouped, known
 from sigtorch.reporting.tables import Table, number
 
@@ -21,16 +21,17 @@ GROUPS = {
 CONFUSIONS_SHOWN = 5
 
 
-def differences(entries: Sequence[Entry], lead: str) -> list[Table]:
-    """Two rows on every measure, or more against the best on the leading one. Of a grid, only its best takes part."""
+def differences(entries: Sequence[Entry], measures: Sequence[str]) -> list[Table]:
+    """Two rows on each measure, or more against the best on the first. Of a grid, only its best takes part."""
+    lead = measures[0]
     if grid_axis(entries) or any(map(altered, entries)):
         entries = [featured(rows, lead) for rows in grouped(entries, "source")]
     if len(entries) < 2:
         return []
     names = short_names(entries)
-    if len(entries) == 2 and (paired := [each for each in every_measure(*entries) if not each.note]):
+    if len(entries) == 2 and (paired := _paired(entries[0], entries[1], measures)):
         title, first = f"Differences in points: {names[entries[0]]} less {names[entries[1]]}", "measure"
-        rows = [[HEADINGS[each.measure], *_verdict(each)] for each in sorted(paired, key=lambda c: c.measure != lead)]
+        rows = [[HEADINGS[each.measure], *_verdict(each)] for each in paired]
     else:
         title, first = f"Differences in {HEADINGS[lead]}, in points", "rows"
         rows = [
@@ -39,6 +40,10 @@ def differences(entries: Sequence[Entry], lead: str) -> list[Table]:
     note = "In brackets: paired 95% intervals over writers. A difference is clear if its interval leaves out zero."
     headings = [first, "verdict", "difference"]
     return [Table(title=title, setting=setting(entries), headings=headings, rows=rows, labels=2, note=note)]
+
+
+def _paired(first: Entry, second: Entry, measures: Sequence[str]) -> list[Comparison]:
+    return [each for each in (compare(first, second, measure) for measure in measures) if not each.note]
 
 
 def _against_best(entries: Sequence[Entry], lead: str) -> Iterator[Comparison]:

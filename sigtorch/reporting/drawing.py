@@ -23,7 +23,7 @@ from sigtorch.reporting.plots import Axis, Plot, Series
 
 # In inches. The width is that of one column of a two-column paper.
 WIDTH, LEFT, RIGHT, TOP, HEIGHT = 3.4, 0.5, 0.12, 0.08, 2.1
-UNDER_AXES, UNDER_NAMES, LEGEND_LINE = 0.42, 0.82, 0.135
+UNDER_AXES, NAME_LETTER, LEGEND_LINE = 0.42, 0.055, 0.135
 LEGEND_LETTERS = 50  # fit on a line of the legend
 NAME_LETTERS = 8  # of a writer's name fit under a bar
 DPI, POINTS = 240, 72  # to the inch, in the PNG and in the PDF
@@ -62,7 +62,7 @@ def _figure(plot: Plot) -> Figure:
     title = fill(plot.marks, LEGEND_LETTERS)
     columns = 2 if max(map(len, labels)) <= LEGEND_LETTERS / 2 - 4 else 1
     lines = -(-sum(len(label.split("\n")) for label in labels) // columns) + len(title.splitlines())
-    bottom = LEGEND_LINE * lines + 0.06 + (UNDER_NAMES if plot.x.names else UNDER_AXES)
+    bottom = LEGEND_LINE * lines + 0.06 + _under_axes(plot)
     height = bottom + HEIGHT + TOP
     figure = Figure((WIDTH, height), facecolor="white")
     axes = figure.add_axes((LEFT / WIDTH, bottom / height, 1 - (LEFT + RIGHT) / WIDTH, HEIGHT / height))
@@ -75,6 +75,11 @@ def _figure(plot: Plot) -> Figure:
     options = {"borderaxespad": 0.2, "borderpad": 0.2, "labelspacing": 0.35, "handlelength": 3, "columnspacing": 1}
     figure.legend(handles, labels, title=title or None, loc="lower center", ncols=columns, frameon=False, **options)
     return figure
+
+
+def _under_axes(plot: Plot) -> float:
+    longest = max((len(printable(name)) for name in plot.x.names or ()), default=0)
+    return UNDER_AXES + NAME_LETTER * max(min(longest, NAME_LETTERS) - 1, 0)
 
 
 def _label(series: Series) -> str:
@@ -121,7 +126,7 @@ def _arrange(axes: Axes, plot: Plot) -> None:
         else:
             drawn.set_ticks(_placed(axis, axis.ticks), [f"{tick:g}" for tick in axis.ticks])
     # A fixed place for each label and for the absent title saves measuring all the ticks again.
-    axes.xaxis.set_label_coords(0.5, -((UNDER_NAMES if plot.x.names else UNDER_AXES) - 0.2) / HEIGHT)
+    axes.xaxis.set_label_coords(0.5, -(_under_axes(plot) - 0.2) / HEIGHT)
     axes.yaxis.set_label_coords(-(LEFT - 0.15) / (WIDTH - LEFT - RIGHT), 0.5)
     axes.set_title("", y=1)
     axes.set_axisbelow(True)

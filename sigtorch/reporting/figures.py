@@ -71,11 +71,13 @@ def _error_curves(entries: Sequence[Entry], kind: str, curve: str) -> tuple[list
     eer, names = f"eer_{kind}_pct", short_names(entries)
     drawn = _drawn(entries, eer)
     series = [
-        Series(names[entry], FARS, entry.result.summary.curves[curve], number(entry.value(eer)), entry in drawn)
+        Series(
+            names[entry], FARS, entry.result.summary.curves[curve], f"EER {number(entry.value(eer))}", entry in drawn
+        )
         for entry in entries
     ]
     choice = f" {len(drawn)} of {len(entries)} rows are drawn; the CSV has all." if len(drawn) < len(entries) else ""
-    words = f"In brackets: the pooled EER in %. {setting(entries)}{choice}"
+    words = f"Each EER is pooled, in %. {setting(entries)}{choice}"
     return series, max(entry.value(eer) for entry in drawn), words
 
 

@@ -9,7 +9,7 @@ from sigtorch.reporting.captions import data_name
 from sigtorch.reporting.contents import Contents, Figure
 from sigtorch.reporting.markup import STYLE, escape, folded, image, paragraph, tabulated, titled
 from sigtorch.reporting.mistakes import worst_errors
-from sigtorch.reporting.tables import Table
+from sigtorch.reporting.tables import Table, said_once
 
 SHORT_LIST = 12  # files or rows: a longer list starts folded
 
@@ -23,7 +23,7 @@ def report(contents: Contents, figures: Sequence[Figure], sheets: Sequence[Figur
     parts = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
         f'<meta name="viewport" content="width=device-width"><style>{STYLE}</style><h1>{title}</h1>',
-        *map(titled, contents.answers),
+        *map(titled, said_once(contents.answers)),
         *map(paragraph, warnings),
         *(part for entry in contents.featured for part in worst_errors(entry)),
         f'<h2>Figures</h2><div class="cards">{"".join(map(_figure, figures))}</div>' if figures else "",

@@ -20,7 +20,7 @@ th { vertical-align: bottom; font-weight: 600 }
 td { border-top: 1px solid #e4e8ec; vertical-align: top }
 .name { text-align: left }
 td.name { overflow-wrap: anywhere }
-td small { color: #57606a; font-weight: normal; white-space: nowrap }
+td small { color: #57606a; font-weight: normal; white-space: nowrap; display: inline-block; min-width: 9em }
 .best { font-weight: 700; background: #dff3e4 }
 img { max-width: 100%; display: block }
 .note, figcaption { color: #57606a; font-size: 13px }
@@ -28,12 +28,13 @@ img { max-width: 100%; display: block }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 370px), 1fr)); gap: 14px }
 figure { margin: 0 }
 .mistake { border: 1px solid #e4e8ec; padding: 8px }
-.pair { display: grid; grid-template-columns: 1fr 1fr; gap: 10px; align-items: center; min-height: 100px }
+.pair { display: grid; grid-template-columns: 1fr 1fr; gap: 10px; align-items: center; height: 124px }
+.pair img { max-height: 120px; margin: auto }
 .key { display: inline-block; width: 7em; height: .6em }
 summary { cursor: pointer; margin: .6em 0; font-weight: 600 }
 @media (max-width: 900px) {
   th, td { padding: 3px 4px; font-size: 13px }
-  td small { display: block }
+  td small { display: block; min-width: 0 }
   .wide thead { display: none }
   .wide, .wide tbody { display: block }
   .wide tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(105px, 1fr)); padding: 5px 0;

@@ -49,8 +49,8 @@ def _card(entry: Entry, pictures: Pictures, mistake: Mistake) -> str:
     tiles = match_tiles(pictures.ink(samples[0]), pictures.ink(samples[1]), match)
     images = "".join(image(png(tile), pictures.keys[sample]) for tile, sample in zip(tiles, samples, strict=True))
     writer = entry.result.summary.names[mistake.claimed]
-    score = "no signature found" if mistake.score <= REFUSED else f"score {mistake.score:z.3f}"
-    verdict = f"As writer {writer}: {score}, threshold {mistake.threshold:z.3f}"
+    score = "no signature found" if mistake.score <= REFUSED else f"score {mistake.score:z.4g}"
+    verdict = f"As writer {writer}: {score}, threshold {mistake.threshold:z.4g}"
     names = " beside ".join(pictures.keys[sample] for sample in samples)
     caption = f"<figcaption><b>{escape(verdict)}</b><br>{escape(names)}</figcaption>"
     return f'<figure class="mistake"><div class="pair">{images}</div>{caption}</figure>'

@@ -14,13 +14,13 @@ from sigtorch.reporting.drawing import render
 from sigtorch.reporting.html import report
 from sigtorch.reporting.pictures import contact_sheet, png
 from sigtorch.reporting.presentation import Presentation
-from sigtorch.reporting.tables import LATEX_PREAMBLE
+from sigtorch.reporting.tables import LATEX_PREAMBLE, said_once
 from sigtorch.storage import write_whole
 
 
 def show_report(out: Path, studies: Sequence[Study], presentation: Presentation) -> None:
     contents = Contents(studies, presentation)
-    for table in (*contents.answers, *contents.case_studies):
+    for table in said_once([*contents.answers, *contents.case_studies]):
         terminal.show_table(table)
     terminal.say("")
     for note in contents.caveats:

@@ -23,7 +23,7 @@ HEADINGS = {
     "eer_skilled_pct": "skilled EER",
     "eer_skilled_user_pct": "per-writer skilled EER",
     "far_skilled_pct": "skilled FAR",
-    "frr_at_far1_skilled_pct": "FRR at skilled FAR 1%",
+    "frr_at_far1_skilled_pct": "FRR at 1% skilled FAR",
     "eer_simple_pct": "simple EER",
     "far_simple_pct": "simple FAR",
     "genuine_accepted_pct": "genuine accepted",

@@ -41,7 +41,7 @@ def _restored(summary: Summary, row: dict[str, Any]) -> Summary:
         names=row["names"],
         trials=row["trials"],
         rates={
-            measure: Rate(rate["value"], np.array(rate["pulls"]), np.array(rate["shares"]), rate["trials"])
+            measure: Rate(**rate | {"pulls": np.array(rate["pulls"]), "shares": np.array(rate["shares"])})
             for measure, rate in row["rates"].items()
         },
         curves=_arrays(row["curves"]),

@@ -72,6 +72,15 @@ class Table:
         return "\n".join(lines) + "\n"
 
 
+def said_once(tables: Sequence[Table]) -> list[Table]:
+    """For tables that are read in a row: without a setting that the one before has just stated."""
+    before = ["", *(table.setting for table in tables)]
+    return [
+        replace(table, setting="") if table.setting == last else table
+        for table, last in zip(tables, before, strict=False)
+    ]
+
+
 def number(value: float, measure: str = "_pct", *, signed: bool = False) -> str:
     """Percentages get two decimals and other measures three. What rounds to zero has no minus sign."""
     decimals = 2 if measure.endswith("_pct") else 3
