@@ -77,13 +77,15 @@ def _listed(names: Sequence[str], wanted: Sequence[object]) -> np.ndarray:
 
 
 def gather(sources: Sequence[Source], seed: int) -> Development:
-    """A manifest's `test` rows stay out."""
-    inks, labels, first = [], [], 0
+    """A manifest's `test` rows stay out, and a scan that two sets share counts in the first."""
+    inks, labels, first, taken = [], [], 0, np.empty(0, np.uint64)
     for number, source in enumerate(sources):
         population = source.corpus.population.only(source.writers)
         if population.dataset.embeddings is not None:
             raise SigtorchError(f"{population.dataset.name} holds embeddings; training needs images")
         rows = population.ordered((population.kind != "") & (population.split != "test"))
+        rows = rows[~np.isin(population.identity[rows], taken)]
+        taken = np.concatenate([taken, population.identity[rows]])
         writers = _in_order_of_appearance(population.writer[rows])
         inks += [source.corpus.extracted.inks[row] for row in rows.tolist()]
         labels.append(

@@ -77,9 +77,10 @@ def _merge(out: Path) -> None:
         )
     from sigtorch.reporting.joint import write_joint_report
     from sigtorch.reporting.outputs import show_report
+    from sigtorch.reporting.reading.finished import jobs_of
 
     with claimed(out) as draft:
-        studies, presentation = write_joint_report(draft, _by_label(_finished_jobs(out)))
+        studies, presentation = write_joint_report(draft, jobs_of(out))
         shutil.copy(out / PARTIAL, draft / RESULTS)
     (out / PARTIAL).unlink()
     show_report(out, studies, presentation)
@@ -87,16 +88,6 @@ def _merge(out: Path) -> None:
 
 def _overrides(job: Path) -> list[str]:
     return list(json.loads((job / RECORD).read_bytes())["settings"]["overrides"])
-
-
-def _by_label(jobs: list[Path]) -> dict[str, Path]:
-    """A job is known by the settings that it doesn't share with all the others."""
-    overrides = [_overrides(job) for job in jobs]
-    labels = [" ".join(item for item in own if not all(item in other for other in overrides)) for own in overrides]
-    distinct = all(labels) and len(set(labels)) == len(jobs)
-    return {
-        label.replace("'", "") if distinct else f"job {job.name}": job for label, job in zip(labels, jobs, strict=True)
-    }
 
 
 @contextmanager

@@ -40,6 +40,14 @@ def load_method(path: Path, plugins: Sequence[object] = ()) -> Method:
         raise SigtorchError(f"{path} is damaged, or is not a sigtorch method: {error}") from None
 
 
+def is_method_file(path: Path) -> bool:
+    try:
+        with safe_open(path, "numpy") as file:
+            return (file.metadata() or {}).get("format") == FORMAT
+    except (OSError, SafetensorError):
+        return False
+
+
 def checksum(text: str, arrays: Mapping[str, np.ndarray]) -> str:
     digest = hashlib.sha256(text.encode())
     for name, values in sorted(arrays.items()):

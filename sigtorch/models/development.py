@@ -17,7 +17,7 @@ from sigtorch.kernels.backend import Backend
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Development:
-    """A row a scan, in the order of their pixels' hashes. A forgery's writer is its victim."""
+    """A row a scan, each set's in the order of their pixels' hashes. A forgery's writer is its victim."""
 
     name: str
     inks: Sequence[StoredInk]

@@ -1,40 +1,84 @@
 """Whole commands in their own processes."""
 
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.timing import sweep_process
+from tests.benchmarks import peer_features
+from tests.benchmarks.extraction import PEER, peer_pool
+from tests.benchmarks.timing import process, timed
+from tests.scans import write_sheet
 
 
-def _report(bench, work, *arguments, **environment):
+def _sweep(bench, work, *arguments, **environment):
     out = Path(tempfile.mkdtemp(dir=bench.scratch))
     settings = f"out={out}", f"cache_dir={bench.scratch}/cache", f"device={bench.backend.device}"
-    seconds, peak = sweep_process(*arguments, *settings, **environment)
+    seconds, peak = process("sigtorch.sweep", *arguments, *settings, **environment)
     stages = json.loads((out / "run.json").read_bytes())["seconds"]
-    print(
-        f"{work:<46}{seconds:8.1f} s  {peak:5.2f} GB  ",
-        *(f"{name} {time:.1f} s " for name, time in stages.items()),
-        flush=True,
+    _show(work, seconds, peak, *(f"{name} {time:.1f} s " for name, time in stages.items()))
+    return seconds, stages, out
+
+
+def _command(bench, work, *arguments):
+    _show(work, *process("sigtorch", *arguments, XDG_CACHE_HOME=str(bench.scratch / "cache of commands")))
+
+
+def _show(work, seconds, peak, *details):
+    print(f"{work:<46}{seconds:8.1f} s  {peak:5.2f} GB  ", *details, flush=True)
+
+
+def _data(bench):
+    return [f"data.root={bench.root}"] + ([f"data.pattern={bench.pattern}"] if bench.pattern else [])
+
+
+def compiling(bench):
+    """The demo's first run, and a later one."""
+    fresh = tempfile.mkdtemp(dir=bench.scratch)
+    runs = [
+        _sweep(bench, work, "cache=false", NUMBA_CACHE_DIR=fresh, TRITON_CACHE_DIR=fresh) for work in ("first", "later")
+    ]
+    print(f"{'so compiling takes':<46}{runs[0][0] - runs[1][0]:8.1f} s")
+
+
+def sweeps(bench):
+    """Each experiment from start to exit, with peak memory."""
+    bench.versus("--help", lambda: process("sigtorch.sweep", "--help"), {})
+    data, references = _data(bench), [f"{key}={value}" for key, value in bench.references.items()]
+    _sweep(bench, "21 cells", *data)
+    _sweep(bench, "21 cells, from stored features", *data)
+    _sweep(bench, "experiment=fannas, from stored ink", *data, "experiment=fannas")
+    seconds, _, out = _sweep(
+        bench, "experiment=skilled, cache off", *data, *references, "experiment=skilled", "cache=false"
     )
-    return seconds, stages
+    with peer_pool(bench.files) as pool:
+        theirs = timed(lambda: pool.map(peer_features.azzopardi, bench.files))
+    print(f"that is {seconds / theirs:.2f} of the {theirs:.1f} s that {PEER} take for their features alone")
+    for experiment in ("pairs", "robustness"):
+        _sweep(bench, f"experiment={experiment}, from stored ink", *data, f"experiment={experiment}")
+    _command(bench, "report on one run", "report", out, "--out", bench.scratch / "report")
 
 
 def commands(bench):
-    """Start to exit, with peak memory."""
-    bench.versus("--help", lambda: sweep_process("--help"), {})
-    data, fresh = f"data.root={bench.root}", tempfile.mkdtemp(dir=bench.scratch)
-    first, _ = _report(bench, "21 cells, compiling the kernels", data, NUMBA_CACHE_DIR=fresh, TRITON_CACHE_DIR=fresh)
-    later, _ = _report(bench, "21 cells, cache off", data, "cache=false", NUMBA_CACHE_DIR=fresh, TRITON_CACHE_DIR=fresh)
-    print(f"{'so compiling takes':<46}{first - later:8.1f} s")
-    _report(bench, "21 cells, cached features", data)
-    for experiment in ("fannas", "skilled"):
-        _report(bench, f"experiment={experiment}, cache off", data, f"experiment={experiment}", "cache=false")
+    """The other commands from start to exit."""
+    pattern, scratch = ["--pattern", bench.pattern] if bench.pattern else [], bench.scratch
+    _command(bench, "train", "train", bench.root, *pattern, "--out", scratch / "method.sig")
+    _command(bench, "enrol", "enrol", bench.root, *pattern, "--model", scratch / "bank.sig")
+    _command(bench, "writers", "writers", "--model", scratch / "bank.sig")
+    _command(bench, "identify", "identify", "--model", scratch / "bank.sig", bench.files[0])
+    _command(bench, "inspect", "inspect", bench.files[0], "--out", scratch / "stages.png")
+    for count in (1, 20):
+        sheets = [shutil.copy(write_sheet(scratch / "sheet.png"), scratch / f"sheet{n}.png") for n in range(count)]
+        _command(bench, f"cut, {count} sheet(s)", "cut", *sheets, "--out", scratch / f"cut {count}")
 
 
 def scale(bench):
     """Ten times the signatures, from the synthetic set; on a GPU, also as many as the field's largest set has."""
-    cell = "features=global+grid+texture", "protocol=tata", "cache=false"
-    sizes = (65, 650, 4500) if bench.backend.device.type == "cuda" else (65, 650)
-    runs = [_report(bench, f"{writers} writers of 48", f"data.synthetic.writers={writers}", *cell) for writers in sizes]
-    print(f"extraction takes {runs[1][1]['extract'] / runs[0][1]['extract']:.1f}x as long")
+    sizes = (54, 542, 4500) if bench.backend.device.type == "cuda" else (54, 542)
+    cells = {
+        "global+grid+texture": ("features=global+grid+texture", "protocol=tata"),
+        "strokes, 10 splits": ("experiment=skilled", "method=strokes", "reference_curve=[]"),
+    }
+    for name, cell in cells.items():
+        for writers in sizes:
+            _sweep(bench, f"{name}, {writers} writers of 48", f"data.synthetic.writers={writers}", *cell, "cache=false")

@@ -1,119 +1,107 @@
 """Each experiment beside its peer, on all cores."""
 
+import subprocess
+import sys
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
-from sigtorch import Bank
-from sigtorch.data.load import load_dataset
+import sigtorch
 from sigtorch.data.samples import Kind
-from sigtorch.enrolment.presets import PRESETS
-from sigtorch.evaluation.grid import Grid
-from sigtorch.evaluation.population import Population
-from sigtorch.evaluation.protocols import FrameProtocol, Holdout, Rules, make_split
-from sigtorch.evaluation.results import Cell
-from sigtorch.evaluation.study import features_for
-from sigtorch.extraction.pipeline import Options
-from sigtorch.extraction.screening import screen
-from sigtorch.features.angle import AngleFeatures
-from sigtorch.features.texture import TextureFeatures
-from sigtorch.methods import FeatureKind
-from sigtorch.models.coding import Quantiser
-from sigtorch.models.matcher import Matcher
+from sigtorch.experiments.corpus import Corpus
+from sigtorch.experiments.grid import requests_of
+from sigtorch.experiments.study import carry_out
+from sigtorch.experiments.watcher import Watcher
+from sigtorch.launching.config import compose
+from sigtorch.launching.plan import make_plan
+from sigtorch.threads import thread_count
 from tests.benchmarks import peer_features, peer_models
 from tests.benchmarks.extraction import peer_pool
 
 
-def make_grid(bench, dataset, cells, repeats=1):
-    extracted = features_for(dataset, cells, Options(backend=bench.backend), lambda count: None)
-    population = Population.of(dataset, extracted, screen(dataset.samples, extracted).kept)
-    return Grid(population, extracted.tables, Rules(repeats=repeats), bench.backend.device)
+def _plan(bench, **keys):
+    return make_plan(compose(keys=bench.keys | keys), [], device=str(bench.backend.device))
 
 
-def _splits(grid, protocol):
-    return [make_split(grid.population, protocol, None, seed=0, repeat=repeat) for repeat in range(grid.rules.repeats)]
+def _corpus(plan):
+    return Corpus.read(plan.datasets[0], requests_of([cell.method for cell in plan.cells]), plan.reading, Watcher())
 
 
-def _genuine(dataset):
-    writers = {}
-    for sample in dataset.samples:
-        if sample.kind == Kind.GENUINE:
-            writers.setdefault(sample.writer, []).append(sample)
-    return writers
+def _splits(plan, population, cell=0):
+    return [plan.cells[cell].protocol.split(population, None, seed=0, repeat=r) for r in range(plan.rules.repeats)]
+
+
+def _first_row(plan):
+    return carry_out(plan, Watcher())[0].results[0]
 
 
 def azzopardi(bench):
-    """21 cells from features."""
-    kinds = *PRESETS["azzopardi"].features, FeatureKind("texture", TextureFeatures(), Quantiser())
-    methods = [
-        replace(PRESETS["azzopardi"], features=chosen) for size in (1, 2, 3) for chosen in combinations(kinds, size)
-    ]
-    shares = {"tntn": (0.64, 0, False), "tata": (0.64, 0.6, True), "tnta": (0.6, 0, True)}
-    protocols = [
-        FrameProtocol(name=name, train_free=a, train_framed=b, test_framed=c) for name, (a, b, c) in shares.items()
-    ]
-    cells = [Cell(method, protocol) for method in methods for protocol in protocols]
-    grid = make_grid(bench, load_dataset(bench.root), cells)
-    tables = {name: table for (name, _), table in grid.tables.items()}
-    splits, names = [_splits(grid, p)[0] for p in protocols], [method.features_name.split("+") for method in methods]
-    peer = {"scikit-learn and NumPy": lambda: peer_models.rbfnn_cells(tables, splits, names)}
-    bench.versus("21 cells", lambda: grid.evaluate(cells), peer)
+    """21 cells from stored features."""
+    plan = _plan(bench, cache=True)
+    corpus = _corpus(plan).with_frames(plan.frames)
+    splits = [_splits(plan, corpus.population, cell)[0] for cell in range(3)]
+    names = [cell.method.features_name.split("+") for cell in plan.cells[::3]]
+    peer = {"scikit-learn and NumPy": lambda: peer_models.rbfnn_cells(corpus.extracted.tables, splits, names)}
+    bench.versus("21 cells", lambda: _first_row(plan), peer)
 
 
 def fannas(bench):
     """The second paper's largest case, from files to result."""
-    dataset = load_dataset(bench.root)
-    dataset = replace(dataset, samples=[s for own in list(_genuine(dataset).values())[:30] for s in own[:10]])
-    method = replace(PRESETS["fannas"], features=(FeatureKind("angle2", AngleFeatures(block=2)),))
-    cells, files = [Cell(method, Holdout(name="holdout", references=5))], [s.source.path for s in dataset.samples]
+    plan, writers = _plan(bench, features="angle2", classifier="grnn", protocol="holdout", references=5), {}
+    for sample in plan.datasets[0].samples:
+        if sample.kind == Kind.GENUINE:
+            writers.setdefault(sample.writer, []).append(sample)
+    samples = [sample for own in list(writers.values())[:30] for sample in own[:10]]
+    files = [sample.source.path for sample in samples]
     with peer_pool(files) as pool:
         for repeats in (1, 10):
-            splits = _splits(make_grid(bench, dataset, cells, repeats), cells[0].protocol)
+            rules = replace(plan.rules, repeats=repeats)
+            small = replace(plan, datasets=[replace(plan.datasets[0], samples=samples)], rules=rules)
+            splits = _splits(small, _corpus(small).population)
 
             def peer(splits=splits):
                 rows = np.array(pool.map(peer_features.angle2, files))
-                return [
-                    peer_models.cell(peer_models.grnn_scores, rows, rows, s, len(s.writers) * 3 // 4) for s in splits
-                ]
+                for split in splits:
+                    peer_models.cell(peer_models.grnn_scores, rows, rows, split, len(split.writers) * 3 // 4)
 
-            def ours(repeats=repeats):
-                return make_grid(bench, dataset, cells, repeats).evaluate(cells)
-
-            bench.versus(f"{len(files)} images, angle2, {repeats} split(s)", ours, {"OpenCV and NumPy": peer})
+            work = f"{len(files)} images, angle2, {repeats} split(s)"
+            bench.versus(work, lambda small=small: _first_row(small), {"OpenCV and NumPy": peer})
 
 
 def skilled(bench):
-    """The skilled method from files to result. The peer is another method: gradient histograms and an SVM a writer."""
-    dataset, eers = load_dataset(bench.root), {}
-    files, cells = (
-        [sample.source.path for sample in dataset.samples],
-        [Cell(PRESETS["strokes"], Holdout(name="holdout", references=12))],
-    )
-    splits = _splits(make_grid(bench, dataset, cells, 10), cells[0].protocol)
+    """The default method from files to result. The peer is another method: gradient histograms and an SVM a writer."""
+    plan, eers = _plan(bench, experiment="skilled", method="strokes", reference_curve=[], **bench.references), {}
+    splits = _splits(plan, _corpus(plan).population)
 
     def ours():
-        fresh = [replace(cells[0], method=replace(cells[0].method, classifier=Matcher(remember_pairs=1_500_000)))]
-        eers["ours"] = make_grid(bench, dataset, fresh, 10).evaluate(fresh)[0].mean.measures.eer_skilled_pct
+        eers["ours"] = _first_row(plan).measures.eer_skilled_pct
 
     def peer():
-        rows = np.array(pool.map(peer_features.gradients, files))
+        rows = np.array(pool.map(peer_features.gradients, bench.files))
         eers["peer"] = 100 * np.mean(pool.starmap(peer_models.svm_eer, [(rows, split) for split in splits]))
 
-    with peer_pool(files) as pool:
-        replace(bench, rounds=1).versus(f"{len(files)} images, 10 splits", ours, {"an SVM a writer": peer})
+    with peer_pool(bench.files) as pool:
+        replace(bench, rounds=1).versus(f"{len(bench.files)} images, 10 splits", ours, {"an SVM a writer": peer})
     print("skilled EER: ours {ours:.2f}%, the peer's {peer:.2f}%".format(**eers))
 
 
-def verify(bench):
-    """One signature, from its file, with a loaded model of 12 references a writer."""
-    writers = {name: [sample.source.path for sample in own] for name, own in _genuine(load_dataset(bench.root)).items()}
-    for method in PRESETS:
-        bank = Bank.enrol(
-            {name: paths[:12] for name, paths in writers.items()}, method=method, device=str(bench.backend.device)
-        )
-        claims = [(name, paths[-1]) for name, paths in writers.items()][:50]
-        work = f"verify, {method}, {len(writers)} writers"
-        bench.versus(
-            work, lambda bank=bank, claims=claims: [bank.verify(*claim) for claim in claims], {}, each=len(claims)
-        )
+@contextmanager
+def _busy_cores():
+    spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(thread_count())]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+
+
+def shared(bench):
+    """From stored features, while another process spins on each core."""
+    skilled = {"experiment": "skilled", "repeats": 2, "reference_curve": [], **bench.references}
+    for work, own in {"21 cells": {}, "experiment=skilled, 2 splits": skilled}.items():
+        keys = bench.keys | own | {"cache": True}
+        with _busy_cores():
+            one_thread = {"threads=1": lambda keys=keys: sigtorch.evaluate(threads=1, **keys)}
+            bench.versus(work, lambda keys=keys: sigtorch.evaluate(**keys), one_thread)

@@ -41,7 +41,7 @@ def cell(scorer, features, refitted, split, known):
         own = split.column[rows, None] == np.arange(scores.shape[1])
         return scores[own], scores[~own]
 
-    train, writers = split.train, split.column[split.train]
+    train, writers = split.references, split.column[split.references]
     folds = np.array([np.count_nonzero(writers[:row] == writer) % 5 for row, writer in enumerate(writers)])
     held = [
         sides(scorer(features[train[folds != f]], writers[folds != f], features[train[folds == f]]), train[folds == f])
@@ -66,7 +66,7 @@ def cell(scorer, features, refitted, split, known):
 def rbfnn_cells(tables, splits, feature_sets):
     for split in splits:
         known = len(split.writers) * 3 // 4
-        trains = split.train, split.train[split.column[split.train] < known]
+        trains = split.references, split.references[split.column[split.references] < known]
         codings = [{name: coded(table, train) for name, table in tables.items()} for train in trains]
         for names in feature_sets:
             cell(rbfnn, *(np.hstack([coding[name] for name in names]) for coding in codings), split, known)
@@ -76,7 +76,7 @@ def svm_eer(features, split):
     """sigver's scheme: an RBF SVM a writer, with the other writers' references as negatives. The skilled EER."""
     genuine, forged = [], []
     for writer in range(len(split.writers)):
-        svm = SVC(class_weight="balanced").fit(features[split.train], split.column[split.train] == writer)
+        svm = SVC(class_weight="balanced").fit(features[split.references], split.column[split.references] == writer)
         genuine.append(svm.decision_function(features[split.genuine])[split.column[split.genuine] == writer])
         if len(own := split.forged[split.column[split.forged] == writer]):
             forged.append(svm.decision_function(features[own]))

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
 
+from sigtorch.data.load import load_dataset
 from sigtorch.kernels.backend import Backend
 
 
@@ -20,6 +22,19 @@ class Bench:
     scratch: Path
     backend: Backend
     rounds: int
+    pattern: str | None = None
+
+    @property
+    def keys(self):
+        """For `sigtorch.evaluate`, with the cache off."""
+        data = {"root": self.root, "pattern": self.pattern}
+        return {"data": data, "device": str(self.backend.device), "cache": False, "cache_dir": self.scratch / "store"}
+
+    @cached_property
+    def references(self):
+        """Twelve, or half of what a writer has."""
+        found = load_dataset(self.root, pattern=self.pattern).found
+        return {"references": min(12, found["genuine"] // found["writers"] // 2)}
 
     def versus(self, work, ours, peers, *, each=1):
         """Print a line a peer: the medians for each of `each` items, and the ratio with its range over the rounds."""
@@ -59,9 +74,9 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platfor
 """
 
 
-def sweep_process(*arguments, **environment):
+def process(module, *arguments, **environment):
     """Seconds from start to exit, and peak memory in GB."""
-    command = [sys.executable, "-c", _GO_BETWEEN, sys.executable, "-m", "sigtorch.sweep", *arguments]
+    command = [sys.executable, "-c", _GO_BETWEEN, sys.executable, "-m", module, *map(str, arguments)]
     start = time.perf_counter()
     peak = subprocess.check_output(command, env=os.environ | environment)
     return time.perf_counter() - start, int(peak) / 1e9

@@ -1,1 +1,0 @@
-from sigtorch.experiments.cells import Cell as Cell
