@@ -179,6 +179,10 @@ class Bank:
         verdicts = dict(zip(read.rows, decider.verdicts(name, read.scans) if read.rows else [], strict=True))
         for index, error in read.extracted.failures.items():
             verdicts[index] = Verdict(samples[index].key, False, None, decider.threshold, error)
+        if picture is not None:
+            from sigtorch.enrolment.pictures import draw_decisions
+
+            draw_decisions(picture, read, self._scorer.references(name), self._roster.reader)
         return [verdicts[index] for index in range(len(samples))]
 
     def identify(

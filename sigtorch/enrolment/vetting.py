@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from sigtorch.data.names import find_writer
 from sigtorch.data.samples import Sample, Skipped
-from sigtorch.enrolment.resemblance import Crowd, Judge
+from sigtorch.enrolment.people import Crowd
+from sigtorch.enrolment.resemblance import Judge
 from sigtorch.enrolment.roster import Roster, Writer
 from sigtorch.enrolment.scans import Read, Scans
 from sigtorch.enrolment.strangers import Grouped, group_by_hand
@@ -79,7 +80,7 @@ class Vetting:
     def _admitted(self, hands: dict[str, Grouped]) -> dict[str, Writer]:
         crowd = Crowd(self.roster.gists | {name: hand.scans.gists[hand.main] for name, hand in hands.items()})
         own = {name: scans for name, hand in hands.items() if (scans := self._own(name, hand, crowd))}
-        people = self._people(own, crowd)
+        people = self._people(own) if own else {}
         return {
             name: Writer.pack(scans, people[name]) for name, scans in self._undisputed(own, people).items() if scans
         }
@@ -103,12 +104,12 @@ class Vetting:
             rows += [row for row in group if self._despite(scans.names[row], doubt)]
         return scans.select(rows)
 
-    def _people(self, own: dict[str, Scans], crowd: Crowd) -> dict[str, int]:
+    def _people(self, own: dict[str, Scans]) -> dict[str, int]:
         people = {name: writer.person for name, writer in self.roster.writers.items()}
         unused = 1 + max(people.values(), default=-1)
-        for name in [name for name in own if name not in people]:
-            owner = crowd.owner_of(own[name].gists, besides=name)
-            if owner is not None and owner in people:
+        crowd = Crowd(self.roster.gists | {name: scans.gists for name, scans in own.items()})
+        for name, owner in crowd.earlier_selves(start=len(people)).items():
+            if owner is not None:
                 people[name] = people[owner]
                 self.notes.append(
                     f"Writers {owner} and {name} look like the same person. Each is verified by their own references."
