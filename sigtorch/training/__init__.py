@@ -1,1 +1,1 @@
-"""Fine-tuning the encoder on development writers. `fine_tuning.with_encoder` is the way in."""
+"""Fine-tuning the encoder on development writers. `fine_tuning.train_with_encoder` is the way in."""

@@ -1,4 +1,4 @@
-"""New writers from old ones, and other pens and tilts. Choices are drawn on the host, so every device makes the same."""
+"""New writers from old ones, and other pens and tilts. Chance is drawn on the host, the same for every device."""
 
 import numpy as np
 import torch

@@ -15,13 +15,15 @@ from sigtorch.storage import write_whole
 from sigtorch.training.learner import Learner
 from sigtorch.training.settings import FineTuning
 
-NAME = "checkpoint.pt"
-
 
 @dataclass(frozen=True)
 class Checkpoint:
-    path: Path
+    folder: Path
     run: str  # see `run_digest`
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "checkpoint.pt"
 
     def save(self, learner: Learner) -> None:
         content = io.BytesIO()

@@ -13,13 +13,14 @@ HELD_OUT_EVERY = 5
 def held_out(development: Development) -> np.ndarray:
     """A mask of the rows of every fifth writer. On the writers that it has learnt, the encoder looks too good.
 
-    Each data set gives its share, and so do the writers with forgeries.
+    Each data set gives its share, and so do the writers with forgeries, and those with enough genuine scans.
     """
     writers, count = development.writers, development.writers.max() + 1
     forged = np.bincount(writers[~development.genuine], minlength=count) > 0
+    scarce = np.bincount(writers[development.genuine], minlength=count) < GENUINE
     sets = development.sets[np.unique(writers, return_index=True)[1]]
     drawn = np.random.default_rng(stream("held out", development.seed)).permutation(count)
-    return np.isin(writers, np.lexsort((drawn, sets, ~forged))[::HELD_OUT_EVERY])
+    return np.isin(writers, np.lexsort((drawn, sets, ~forged, scarce))[::HELD_OUT_EVERY])
 
 
 class Episodes:

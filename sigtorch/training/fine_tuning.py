@@ -15,10 +15,12 @@ from sigtorch.extraction.work import Request
 from sigtorch.features.encoder import Encoder, canvases_of, points
 from sigtorch.features.strokes.planes import HEIGHT, WIDTH
 from sigtorch.kernels.transfer import upload
+from sigtorch.methods import FeatureKind, Method
 from sigtorch.models.development import Development
 from sigtorch.seeding import stream
-from sigtorch.training import checkpoint
+from sigtorch.threads import using_threads
 from sigtorch.training.augmentation import augment
+from sigtorch.training.checkpoint import Checkpoint, run_digest
 from sigtorch.training.episodes import Episodes, held_out
 from sigtorch.training.learner import Learner
 from sigtorch.training.objective import misranked, ranking_loss
@@ -30,26 +32,43 @@ HELD_OUT_EPISODES = 40
 # Mirrored writers delay learning by heart, but much of what betrays a forgery is the script's own. So they fade out.
 MIRRORED_AT_FIRST = 0.5
 
+Advance = Callable[[int], object]
+
+
+def train_with_encoder(
+    method: Method,
+    development: Development,
+    settings: FineTuning,
+    *,
+    folder: Path | None = None,
+    advance: Advance = lambda steps: None,
+) -> Method:
+    """The method with a fine-tuned encoder beside its features. Only the held-out writers say how far to trust it."""
+    if development.genuine.all():
+        raise SigtorchError(f"{development.name} has no forgeries to train on")
+    encoder = fine_tune(development, settings, folder=folder, advance=advance)
+    extended = replace(method, features=(*method.features, FeatureKind("encoder", encoder)))
+    return extended.train(replace(development, fresh=held_out(development)))
+
 
 def fine_tune(
     development: Development,
     settings: FineTuning,
     *,
     folder: Path | None = None,
-    advance: Callable[[int], object] = lambda steps: None,
+    advance: Advance = lambda steps: None,
 ) -> Encoder:
     """Learns from all but the `held_out` writers. `folder` gets the curves, and a checkpoint that a rerun resumes."""
     development = replace(development, fresh=held_out(development))
     start = pretrained_weights(settings.weights, stream("projections", development.seed))
     lessons = _Lessons.of(development, settings)
     learner = Learner(lessons.adapted(start), settings)
-    saved = folder and checkpoint.Checkpoint(
-        folder / checkpoint.NAME, checkpoint.run_digest(development, settings, start)
-    )
+    saved = folder and Checkpoint(folder, run_digest(development, settings, start))
     if saved:
         saved.resume(learner)
     advance(learner.steps_done)
-    with _curves(folder, learner.steps_done) as plot:
+    with _curves(folder, learner.steps_done) as plot, using_threads() as threads:
+        torch.set_num_threads(threads)  # a step is one piece of work, so its operations have to be split
         while learner.steps_done < settings.steps:
             losses = []
             for step in range(learner.steps_done, min(learner.steps_done + REPORT_EVERY, settings.steps)):
