@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-SPARE = 16  # bytes after the last image, so that a vector load may overrun its last row
+SPARE = 64  # bytes after the last image, so that a vector load may overrun its last row
 PIXELS_AT_ONCE = 8 << 20  # of a padded stack: the plain forms need some tens of bytes for each
 
 

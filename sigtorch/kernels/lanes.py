@@ -1,7 +1,7 @@
 """Sixteen int32 values that Numba treats as one, in whatever vector instructions the CPU has.
 
-Numba's own vectoriser gives up on look-ups, and is slow to compile. Lanes take `+ - * & | << >>`, `min` and `max` with
-other lanes or with integers. A comparison gives an integer with a bit for each lane, and `lanes[i]` gives one value.
+Numba's own vectoriser is slow to compile, and poor on short loops. Lanes take `+ - * & | ^ ~ << >>`, `min` and `max`,
+also with integers. A comparison gives an integer with a bit for each lane, and `lanes[i]` gives one value.
 Positions count elements from the start of a contiguous array of any shape, and are not checked.
 """
 
@@ -10,13 +10,17 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.cgutils import get_or_insert_function
+from numba.core.typing.templates import AbstractTemplate, ConcreteTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 LANES = 16
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(_INT, LANES)
-_ARITHMETIC = {"add": "add", "sub": "sub", "mul": "mul", "and": "and_", "or": "or_", "lshift": "shl", "rshift": "ashr"}
+_INSTRUCTIONS = {
+    **{"add": "add", "sub": "sub", "mul": "mul"},
+    **{"and": "and_", "or": "or_", "xor": "xor", "lshift": "shl", "rshift": "ashr"},
+}
 
 
 class _LanesType(types.Type):
@@ -51,7 +55,7 @@ def _as_bits(builder: Any, truths: Any) -> Any:
     return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), ir.IntType(64))
 
 
-for _name, _instruction in _ARITHMETIC.items():
+for _name, _instruction in _INSTRUCTIONS.items():
     for _form in (f"__{_name}__", f"__i{_name}__"):
         _define(getattr(operator, _form), _lanes, lambda b, x, y, name=_instruction: getattr(b, name)(x, y))
 for _compare, _sign in ((operator.gt, ">"), (operator.ge, ">="), (operator.ne, "!=")):
@@ -59,6 +63,12 @@ for _compare, _sign in ((operator.gt, ">"), (operator.ge, ">="), (operator.ne, "
 for _choose, _sign in ((min, "<"), (max, ">")):
     _define(_choose, _lanes, lambda b, x, y, sign=_sign: b.select(b.icmp_signed(sign, x, y), x, y))
 _define(operator.getitem, types.int32, lambda b, x, y: b.extract_element(x, b.extract_element(y, _INT(0))))
+lower_builtin(operator.invert, _lanes)(lambda _c, b, _s, args: b.not_(args[0]))
+
+
+@infer_global(operator.invert)
+class _Inversion(ConcreteTemplate):
+    cases = (_lanes(_lanes),)
 
 
 def _data(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -98,21 +108,15 @@ def _store(_typing: Any, array: Any, position: Any, values: Any) -> Any:
 
 
 @intrinsic
-def _gather(_typing: Any, array: Any, positions: Any) -> Any:
-    """The four bytes that start at each position: with narrower elements, also those that follow it."""
+def _total(_typing: Any, values: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_INT, [_VECTOR])
+        return builder.call(get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.add.v{LANES}i32"), args)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data, found = _data(context, builder, signature, args), _VECTOR(None)
-        for lane in map(_INT, range(LANES)):
-            pointer = builder.gep(data, [builder.extract_element(args[1], lane)])
-            value = builder.load(builder.bitcast(pointer, _INT.as_pointer()), align=1, typ=_INT)
-            found = builder.insert_element(found, value, lane)
-        return found
-
-    return _lanes(array, _lanes), generate
+    return types.int32(_lanes), generate
 
 
 ramp: Any = _ramp
 load: Any = _load
 store: Any = _store
-gather: Any = _gather
+total: Any = _total

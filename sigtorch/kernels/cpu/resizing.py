@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 import torch
+from numpy import uint64 as u64
 from torch import Tensor
 
 from sigtorch.kernels import rules
 from sigtorch.kernels.crops import Crops
-from sigtorch.kernels.jit import bare_kernel, helper, lowest_bit, without_lowest_bit
-from sigtorch.kernels.lanes import LANES, gather, load, ramp, store
+from sigtorch.kernels.jit import bare_kernel, helper, highest_bit, lowest_bit
+from sigtorch.kernels.lanes import LANES, load, ramp, store, total
 from sigtorch.kernels.rules import WEIGHT_BITS
 from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.taps import Taps, cubic_axes
@@ -34,72 +35,85 @@ def _cubic_taps(axes: np.ndarray, firsts: np.ndarray, weights: np.ndarray, real:
         for output in range(target):
             centre = (output + 0.5) * ratio - 0.5
             first = firsts[image, output] = min(max(math.floor(centre - 2 * spread) + 1, 0), source - count)
-            total, running, given = 0.0, 0.0, 0
+            whole, running, given = 0.0, 0.0, 0
             for tap in range(count):
                 real[tap] = _cubic(min(abs(first + tap - centre) / spread, 2.0))
-                total += real[tap]
+                whole += real[tap]
             for tap in range(count):
-                running += real[tap] * ((1 << WEIGHT_BITS) / total)
+                running += real[tap] * ((1 << WEIGHT_BITS) / whole)
                 weights[image, tap, output] = math.floor(running + 0.5) - given
                 given += weights[image, tap, output]
 
 
 def resize(crops: Crops, down: Taps, across: Taps, target: Strip) -> Tensor:
-    # Outputs come LANES at a time, so the last is repeated with no weight.
-    spare = -target.width % LANES
-    lefts = np.pad(across.firsts.numpy(), ((0, 0), (0, spare)), "edge")
-    weights = np.pad(across.weights.numpy(), ((0, 0), (0, 0), (0, spare)))
-    line, histograms = np.empty(crops.shapes[:, 1].max() + LANES, np.int32), np.zeros((len(crops), 256), np.int64)
-    _resize(
-        *(crops.data.numpy(), crops.table.numpy(), *(table.numpy() for table in down)),
-        *(lefts, weights, across.counts.numpy(), line, line.copy(), target.data.numpy(), target.spans.numpy()),
-        histograms,
-    )
-    histograms[:, 0] = target.heights * target.width - histograms.sum(1)
+    pixels, levels, histograms = crops.data.numpy(), target.data.numpy(), np.zeros((len(crops), 4, 256), np.int64)
+    (tops, downs, down_counts), (lefts, acrosses, across_counts) = (map(Tensor.numpy, taps) for taps in (down, across))
+    line = np.zeros(crops.shapes[:, 1].max() + 5 * LANES, np.int32)
+    spots = np.empty(len(line), np.int64)
+    outputs, totals = np.empty(target.width, np.uint32), np.empty(target.width, np.int32)
+    for image, (start, _, width) in enumerate(crops.table.tolist()):
+        taps, top = across_counts[image], target.tops[image]
+        weights = np.zeros((target.width, taps + -taps % LANES), np.int32)
+        weights[:, :taps] = acrosses[image, :taps].T
+        ended = np.bincount(lefts[image] + taps, minlength=width + taps + LANES).cumsum()
+        _resize(
+            *(pixels[start:], width, tops[image], downs[image, : down_counts[image]], lefts[image], weights, taps),
+            *(ended, line, spots, outputs, totals, levels[top : top + target.heights[image]], histograms[image]),
+        )
+    histograms = histograms.sum(1)
+    histograms[:, 0] += target.heights * target.width - histograms.sum(1)
     return torch.from_numpy(histograms)
 
 
 @bare_kernel
 def _resize(
     pixels: np.ndarray,
-    table: np.ndarray,
+    width: int,
     tops: np.ndarray,
     down: np.ndarray,
-    down_counts: np.ndarray,
     lefts: np.ndarray,
     across: np.ndarray,
-    across_counts: np.ndarray,
+    taps: int,
+    ended: np.ndarray,
     line: np.ndarray,
-    inked_before: np.ndarray,
+    spots: np.ndarray,
+    outputs: np.ndarray,
+    totals: np.ndarray,
     levels: np.ndarray,
-    spans: np.ndarray,
-    histograms: np.ndarray,
+    histogram: np.ndarray,
 ) -> None:
-    """Each output row is first summed down into `line`, then across wherever that has ink. Paper isn't counted."""
-    lanes, outputs = ramp(), lefts.shape[1]
-    for image in range(len(table)):
-        start, width, taps = table[image, 0], table[image, 2], across_counts[image]
-        for y in range(spans[image, 1]):
-            inked_before[0] = 0
-            for x in range(0, width, LANES):
-                sums = lanes * 0
-                for tap in range(down_counts[image]):
-                    sums += load(pixels, start + (tops[image, y] + tap) * width + x) * down[image, tap, y]
-                store(line, x, sums)
-                inked_before[x // LANES + 1] = inked_before[x // LANES] + bool(sums != 0)
-            for x in range(0, outputs, LANES):
-                firsts = load(lefts, image * outputs + x)
-                if inked_before[firsts[0] // LANES] == inked_before[(firsts[LANES - 1] + taps - 1) // LANES + 1]:
-                    continue
-                sums = lanes * 0 + (1 << 2 * WEIGHT_BITS - 1)
-                for tap in range(taps):
-                    sums += gather(line, firsts + tap) * load(across, (image * across.shape[1] + tap) * outputs + x)
-                found = min(sums >> 2 * WEIGHT_BITS, 255)
-                inked = found > 0
-                while inked:
-                    lane, inked = lowest_bit(inked), without_lowest_bit(inked)
-                    levels[spans[image, 0] + y, x + lane] = found[lane]
-                    histograms[image, found[lane]] += 1
+    """Each row is summed down into `line`, and then across, but only for the outputs that read an inked spot of it.
+
+    `ended[x]` is how many outputs read nothing from column x on.
+    """
+    for y in range(len(levels)):
+        count = u64(0)
+        for x in range(0, width, 4 * LANES):
+            a = b = c = d = ramp() * 0
+            for tap in range(len(down)):
+                at, weight = (tops[y] + tap) * width + x, down[tap, y]
+                a, b = a + load(pixels, at) * weight, b + load(pixels, at + LANES) * weight
+                c, d = c + load(pixels, at + 2 * LANES) * weight, d + load(pixels, at + 3 * LANES) * weight
+            for part, sums in enumerate((a, b, c, d)):
+                store(line, x + part * LANES, sums)
+        for x in range(0, width, LANES):
+            spots[count] = x
+            count += u64(bool(load(line, x) != 0))
+        done, filled = 0, u64(0)
+        for spot in range(count):
+            x = spots[spot]
+            inked = load(line, x) != 0
+            start, done = max(done, ended[x + lowest_bit(inked)]), ended[x + highest_bit(inked) + taps]
+            for output in range(u64(start), u64(done)):
+                sums = load(line, lefts[output]) * load(across, output * u64(across.shape[1]))
+                for tap in range(LANES, taps, LANES):
+                    sums += load(line, lefts[output] + tap) * load(across, output * u64(across.shape[1]) + u64(tap))
+                outputs[filled], totals[filled] = output, total(sums)
+                filled += u64(1)
+        for at in range(filled):
+            level = min(max(totals[at] + (1 << 2 * WEIGHT_BITS - 1) >> 2 * WEIGHT_BITS, 0), 255)
+            levels[y, outputs[at]] = level
+            histogram[at & u64(3), level] += 1
 
 
 def binarise(source: Strip, thresholds: Tensor, target: Strip) -> None:

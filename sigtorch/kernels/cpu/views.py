@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy import uint64 as u64
 from torch import Tensor
 
 from sigtorch.kernels import rules
-from sigtorch.kernels.jit import bare_kernel, helper, highest_bit, lowest_bit, without_lowest_bit
-from sigtorch.kernels.lanes import LANES, gather, load, ramp, store
+from sigtorch.kernels.jit import bare_kernel, helper, highest_bit, lowest_bit
+from sigtorch.kernels.lanes import LANES, load, ramp, store
 from sigtorch.kernels.rules import FRACTION_BITS, ONE
 from sigtorch.kernels.strip import GAP, Strip
 
@@ -42,28 +43,31 @@ def _reach(words: np.ndarray, spans: np.ndarray, directions: np.ndarray, farthes
 def render(source: Strip, thresholds: Tensor, maps: Tensor, target: Strip) -> None:
     levels, octets = source.data.numpy(), target.data.numpy().view(np.uint8)
     spans = target.spans.numpy().reshape(len(source), -1, 2)
-    # All that a block samples lies within this many pixels of the pixel nearest its centre.
+    # All that a block samples lies within its radius of the pixel nearest its centre: the block's own half width, half
+    # a pixel for that rounding, and one for the bilinear sample.
     radii = ((SIDE - 1) / 2 * np.abs(maps.numpy()[..., 2:]).sum(2).max(1) / ONE + 1.51).astype(int)
-    queue = np.empty(target.width // SIDE + LANES, np.int64)
+    scratch = np.zeros((3, (target.width // SIDE + LANES) * LANES), np.uint32)
     for image, (mappings, threshold) in enumerate(zip(maps.numpy(), thresholds.tolist(), strict=True)):
         rim, top, height = 2 * radii[image] + 1, source.tops[image], source.heights[image]
         padded = np.zeros((rim + height + rim + GAP, rim + source.width + LANES), np.uint8)
         padded[rim : rim + height, rim : rim + source.width] = levels[top : top + height]
-        pairs, near = np.empty(padded.shape, np.uint16), np.zeros_like(padded)
-        _prepare(padded, threshold, rim, pairs, near)
-        _render(pairs, near, rim, threshold, mappings, spans[image], target.width, octets, queue)
+        corners, near = np.empty(padded.size, np.uint32), np.zeros(padded.size, np.uint8)
+        _prepare(padded, threshold, rim, corners, near)
+        limits = padded.shape[1] - LANES, rim + height, padded.shape[1]
+        _render(corners, near, limits, rim, threshold, mappings, spans[image], target.width, octets, *scratch)
 
 
 @bare_kernel
-def _prepare(levels: np.ndarray, threshold: int, rim: int, pairs: np.ndarray, near: np.ndarray) -> None:
-    """`pairs` gets each level with the one below it, so that four bytes of it are a sample's corners.
+def _prepare(levels: np.ndarray, threshold: int, rim: int, corners: np.ndarray, near: np.ndarray) -> None:
+    """`corners` gets each level with those east, south and south-east of it, so that a sample takes one look-up.
 
     `near` gets whether there is ink in the square of side `rim` that starts at each pixel. Each pass doubles the side.
     """
     pitch = levels.shape[1]
     for at in range(0, levels.size - pitch - LANES, LANES):
-        store(pairs, at, load(levels, at) | load(levels, at + pitch) << 8)
-        store(near, at, max(load(levels, at) - threshold, 0))
+        south = load(levels, at + pitch) | load(levels, at + pitch + 1) << 8
+        store(corners, at, load(levels, at) | load(levels, at + 1) << 8 | south << 16)
+        store(near, at, min(max(load(levels, at) - threshold, 0), 1))
     side = 1
     while side < rim:
         step = min(side, rim - side)
@@ -74,47 +78,56 @@ def _prepare(levels: np.ndarray, threshold: int, rim: int, pairs: np.ndarray, ne
 
 
 @helper
-def _position(x: Any, y: Any, right: int, bottom: int, pitch: int) -> Any:
+def _position(x: Any, y: Any, limits: tuple[int, int, int]) -> Any:
     """Of the pixel that holds a fixed-point place, or of the blank rim where the place is beyond it."""
+    right, bottom, pitch = limits
     return min(max(y >> FRACTION_BITS, 0), bottom) * pitch + min(max(x >> FRACTION_BITS, 0), right)
 
 
 @bare_kernel
 def _render(
-    pairs: np.ndarray,
+    corners: np.ndarray,
     near: np.ndarray,
+    limits: tuple[int, int, int],
     rim: int,
     threshold: int,
     maps: np.ndarray,
     spans: np.ndarray,
     width: int,
     octets: np.ndarray,
-    queue: np.ndarray,
+    lefts: np.ndarray,
+    positions: np.ndarray,
+    found: np.ndarray,
 ) -> None:
-    pitch, lanes = pairs.shape[1], ramp()
-    right, bottom = pitch - LANES, len(pairs) - rim - GAP
+    """A row of blocks at a time. Each step has its own loop, so that look-ups don't wait for arithmetic."""
+    lanes, blocks = ramp(), -(-width // SIDE)
+    across, down = lanes & SIDE - 1, lanes >> 2
     for view in range(len(maps)):
-        x0, y0, c, s = maps[view, 0] + rim * ONE, maps[view, 1] + rim * ONE, maps[view, 2], maps[view, 3]
-        block_x, block_y = x0 + (lanes & 3) * c - (lanes >> 2) * s, y0 + (lanes & 3) * s + (lanes >> 2) * c
-        # From a block's centre, rounded, back to the start of the square around it.
-        back = rim // 2 * ONE - ONE // 2
-        square_x, square_y = (
-            x0 + 3 * (c - s) // 2 - back + lanes * (SIDE * c),
-            y0 + 3 * (s + c) // 2 - back + lanes * (SIDE * s),
-        )
-        for v in range(0, spans[view, 1], SIDE):
-            count = 0
-            for u in range(0, width, SIDE * LANES):
-                squares = _position(square_x + (c * u - s * v), square_y + (s * u + c * v), right, bottom, pitch)
-                wanted = min(gather(near, squares) & 255, width - u - lanes * SIDE) > 0
-                while wanted:
-                    queue[count], wanted = u + SIDE * lowest_bit(wanted), without_lowest_bit(wanted)
-                    count += 1
-            for index in range(count):
-                u = queue[index]
-                x, y = block_x + (c * u - s * v), block_y + (s * u + c * v)
-                four = gather(pairs, _position(x, y, right, bottom, pitch))
-                ink = _inked(four & 255, four >> 16 & 255, four >> 8 & 255, four >> 24 & 255, x, y, threshold)
-                ink &= width - u > (lanes & 3)
-                for row in range(min(SIDE, spans[view, 1] - v)):
-                    octets[spans[view, 0] + v + row, u >> 3] |= (ink >> SIDE * row & 15) << (u & 7)
+        top, height, c, s = spans[view, 0], spans[view, 1], maps[view, 2], maps[view, 3]
+        for v in range(0, height, SIDE):
+            x0, y0 = maps[view, 0] + rim * ONE - s * v, maps[view, 1] + rim * ONE + c * v
+
+            # Which blocks are near ink: from each centre, rounded, go back to the start of the square around it.
+            back = rim // 2 * ONE - ONE // 2
+            square_x, square_y = x0 + (SIDE - 1) * (c - s) // 2 - back, y0 + (SIDE - 1) * (s + c) // 2 - back
+            for block in range(0, blocks, LANES):
+                u = (lanes + block) * SIDE
+                store(positions, block, _position(square_x + u * c, square_y + u * s, limits))
+            count = u64(0)
+            for block in range(u64(blocks)):
+                lefts[count] = block * u64(SIDE)
+                count += near[positions[block]]
+
+            xs, ys = x0 + across * c - down * s, y0 + across * s + down * c
+            for at in range(count):
+                store(positions, at * u64(LANES), _position(xs + lefts[at] * c, ys + lefts[at] * s, limits))
+            for at in range(count):
+                for lane in range(LANES):
+                    found[at * u64(LANES) + u64(lane)] = corners[positions[at * u64(LANES) + u64(lane)]]
+            inside = height - v > down
+            for at in range(count):
+                left, four = np.int64(lefts[at]), load(found, at * u64(LANES))
+                nw, ne, sw, se = four & 255, four >> 8 & 255, four >> 16 & 255, four >> 24 & 255
+                ink = _inked(nw, ne, sw, se, xs + left * c, ys + left * s, threshold) & inside & (width - left > across)
+                for row in range(SIDE):
+                    octets[u64(top + min(v + row, height)), u64(left >> 3)] |= (ink >> SIDE * row & 15) << (left & 7)
