@@ -14,6 +14,7 @@ from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.crops import Crops
 from sigtorch.kernels.lazy import lazy
 from sigtorch.kernels.strip import Strip
+from sigtorch.kernels.taps import cubic_taps
 
 MIN_HEIGHT = 8
 MAX_SIDE = 4096  # of a scaled image: finer than any scan, and its views' coordinates still fit in 16 bits
@@ -86,8 +87,8 @@ class Batch:
             kernels, (rows, columns) = self.backend.kernels, self.crops.shapes.T
             kept = np.rint(rows * width / columns).astype(np.int64).clip(MIN_HEIGHT)
             grey = Strip.grey(np.full(len(self), height) if height else kept, width, self.device)
-            down = kernels.cubic_taps(rows, grey.heights, self.device)
-            across = kernels.cubic_taps(columns, np.full(len(self), width), self.device)
+            down = cubic_taps(rows, grey.heights, self.device)
+            across = cubic_taps(columns, np.full(len(self), width), self.device)
             self._scaled[width, height] = Scaled(
                 grey, otsu(kernels.resize(self.crops, down, across, grey)), self.backend
             )

@@ -1,4 +1,4 @@
-"""Resampling one axis: which inputs each output reads, and with what whole-number weights."""
+"""How one axis of each image is resampled. Each family of kernels turns this into whole-number weights."""
 
 import math
 from typing import NamedTuple
@@ -7,39 +7,42 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sigtorch.kernels.rules import WEIGHT_BITS
+from sigtorch.kernels.transfer import upload
+
+CUBIC_REACH, GAUSSIAN_REACH = 2.0, 3.5  # in spreads, to either side
 
 
 class Taps(NamedTuple):
-    """All int32 on the device. Each image's tables are padded to the largest; weights beyond its count are 0."""
+    """Output i is centred on the input position origin + step * (i + shift), and reads `count` inputs around it.
 
-    firsts: Tensor  # (images, outputs): the first input that each output reads
-    weights: Tensor  # (images, taps, outputs)
-    counts: Tensor  # (images,): how many inputs each of its outputs reads
+    Each input weighs the curve's value at its distance in spreads, over `total`. Where `total` is 0, the weights
+    are scaled to add up to 1.
+    """
+
+    table: Tensor  # (images, 7) float64 on the device: source length, outputs, count, origin, step, spread, total
+    shift: float
+    gaussian: bool  # or else the curve is `rules.cubic`
+    most_outputs: int
+    most_taps: int
+
+    @property
+    def reach(self) -> float:
+        return GAUSSIAN_REACH if self.gaussian else CUBIC_REACH
 
 
-def cubic_axes(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """(3, images) int32: source length, target length and taps. The cubic spans 4 pixels, widened when shrinking."""
-    counts = np.minimum(sources, np.ceil(4 * np.maximum(sources / targets, 1)))
-    return np.stack([sources, targets, counts]).astype(np.int32)
+def cubic_taps(sources: np.ndarray, targets: np.ndarray, device: torch.device) -> Taps:
+    """Bicubic from each source length to its target length, and antialiased when shrinking."""
+    steps = sources / targets
+    spreads = steps.clip(1)
+    counts = np.minimum(sources, np.ceil(2 * CUBIC_REACH * spreads))
+    table = np.stack(np.broadcast_arrays(sources, targets, counts, -0.5, steps, spreads, 0), 1)
+    return Taps(upload(table, device), 0.5, False, int(targets.max()), int(counts.max()))
 
 
 def gaussian_taps(sources: Tensor, outputs: int, middles: Tensor, steps: Tensor) -> Taps:
     """Outputs `steps` apart around the input positions `middles`, blurred by most of a step. Outside is paper."""
-    reach, least = 3.5, 0.4  # in sigmas, and in pixels: the least blur that still blends neighbouring inputs
-    sigmas = ((0.8 * steps).square() + least**2).sqrt()[:, None]
-    counts = (2 * reach * sigmas).ceil().minimum(sources[:, None])
-    offsets = torch.arange(-(outputs - 1) / 2, outputs / 2, dtype=steps.dtype, device=steps.device)
-    centres = middles[:, None] + steps[:, None] * offsets
-    firsts = ((centres - reach * sigmas).floor() + 1).clamp(min=0).minimum(sources[:, None] - counts)
-    taps = torch.arange(int(counts.max()), device=steps.device)[:, None]
-    sigmas, counts = sigmas[..., None], counts[..., None]
-    bells = ((firsts - centres)[:, None] + taps).div_(sigmas).square_().mul_(-0.5).clamp_(min=-60).exp_()
-    weights = rounded_weights(bells.mul_(taps < counts), sigmas * math.sqrt(2 * math.pi))
-    return Taps(firsts.int(), weights, counts.flatten().int())
-
-
-def rounded_weights(real: Tensor, totals: Tensor) -> Tensor:
-    """(images, taps, outputs) shares of `totals`. Rounding the running sum makes them add up exactly."""
-    given = (real * ((1 << WEIGHT_BITS) / totals)).cumsum_(1).add_(0.5).floor_().int()
-    return given.diff(dim=1, prepend=torch.zeros_like(given[:, :1]))
+    least = 0.4  # pixels: the least blur that still blends neighbouring inputs
+    sources, sigmas = sources.double(), ((0.8 * steps).square() + least**2).sqrt()
+    counts, totals = (2 * GAUSSIAN_REACH * sigmas).ceil().minimum(sources), sigmas * math.sqrt(2 * math.pi)
+    table = torch.stack([sources, torch.full_like(steps, outputs), counts, middles, steps, sigmas, totals], 1)
+    return Taps(table, -(outputs - 1) / 2, True, outputs, int(counts.max()))

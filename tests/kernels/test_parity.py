@@ -19,6 +19,8 @@ from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.components import label_runs
 from sigtorch.kernels.rules import NEIGHBOURS, ONE
 from sigtorch.kernels.scan import dark_runs
+from sigtorch.kernels.strip import Strip
+from sigtorch.kernels.taps import gaussian_taps
 from tests.scans import ink, packed
 
 NOISE = np.random.default_rng(0).integers(0, 256, (37, 29), np.uint8)
@@ -40,12 +42,22 @@ def test_resampling_equals_the_definition_on_one_image_at_a_time(backend, width,
         assert torch.equal(found.cpu(), expected)
 
 
-def test_taps_round_alike_at_every_ratio(backend):
-    sources, targets = np.random.default_rng(0).integers(1, 60, (2, 20))
-    ours, expected = (each.kernels.cubic_taps(sources, targets, each.device) for each in (backend, PLAIN))
-    for image, outputs in enumerate(targets):
-        assert torch.equal(ours.weights[image, :, :outputs].cpu(), expected.weights[image, :, :outputs])
-        assert (ours.weights[image, :, :outputs].sum(0) == 2048).all()
+def test_weights_round_alike_at_every_ratio(backend):
+    random = np.random.default_rng(0)
+    inks = [random.integers(0, 256, shape, np.uint8) for shape in random.integers(1, 60, (12, 2))]
+    ours, expected = (Batch(inks, each).scaled(width=24, height=15).grey.data for each in (backend, PLAIN))
+    assert torch.equal(ours.cpu(), expected)
+
+
+def test_gaussian_resampling_matches_scipy(backend):
+    pixels, middle, step = INKS[0], 30.3, 1.7
+    batch, grey = Batch([pixels], backend), Strip.grey(np.array([40]), 40, backend.device)
+    middles, steps = torch.tensor([[middle], [step]], dtype=torch.float64, device=backend.device)
+    down, across = (gaussian_taps(batch.crops.table[:, axis], 40, middles, steps) for axis in (1, 2))
+    backend.kernels.resize(batch.crops, down, across, grey)
+    places = middle + step * (np.mgrid[:40, :40] - 19.5)
+    blurred = ndimage.gaussian_filter(np.pad(pixels, 40).astype(float), np.hypot(0.8 * step, 0.4))
+    assert np.abs(ndimage.map_coordinates(blurred, places + 40) - grey.image(0).cpu().numpy()).max() < 1
 
 
 def test_scaling_matches_pillow_and_otsu_matches_scikit_image(backend):

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from sigtorch.kernels import cpu
+from sigtorch.kernels import cpu, portable
 from sigtorch.kernels.crops import Crops
 from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.taps import Taps
@@ -19,13 +19,19 @@ def _strip(data, spans, width=None):
     return Strip(tensor(data), spans[:, 1], width)
 
 
-def cubic_taps_kernel(axes, firsts, weights, *_, **__):
-    firsts[:], weights[:], _ = cpu.cubic_taps(axes[0], axes[1], torch.device("cpu"))
+def weights_kernel(table, firsts, factors, taps, outputs, shift, _reach, gaussian, *_, **__):
+    firsts[:], factors[:] = portable.resizing.weights(Taps(tensor(table), shift, gaussian, outputs, taps))
 
 
-def resize_kernel(pixels, table, *args, **_):
-    down, across, (levels, spans, histograms) = Taps(*map(tensor, args[:3])), Taps(*map(tensor, args[3:6])), args[6:9]
-    histograms[:] = cpu.resize(_crops(pixels, table), down, across, _strip(levels, spans, levels.shape[1]))
+def resize_kernel(
+    pixels, table, down_table, _tops, down, across_table, _lefts, across, levels, spans, counts, *_, **__
+):
+    def taps(rows, factors):
+        gaussian, (most_taps, outputs) = bool(rows[0, -1]), factors.shape[1:]
+        return Taps(tensor(rows), -(outputs - 1) / 2 if gaussian else 0.5, gaussian, outputs, most_taps)
+
+    target = _strip(levels, spans, levels.shape[1])
+    counts[:] = cpu.resize(_crops(pixels, table), taps(down_table, down), taps(across_table, across), target)
 
 
 def reach_kernel(words, spans, directions, farthest, *_, **__):

@@ -1,6 +1,6 @@
 """The kernels of `portable` in Numba."""
 
-from sigtorch.kernels.cpu.resizing import binarise, cubic_taps, resize
+from sigtorch.kernels.cpu.resizing import binarise, resize
 from sigtorch.kernels.cpu.skeletons import columns, first_points, points
 from sigtorch.kernels.cpu.strokes import moments, patterns, splat
 from sigtorch.kernels.cpu.thinning import thin
@@ -9,7 +9,6 @@ from sigtorch.kernels.cpu.views import reach, render
 __all__ = [
     "binarise",
     "columns",
-    "cubic_taps",
     "first_points",
     "moments",
     "patterns",

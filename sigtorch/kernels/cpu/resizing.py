@@ -1,6 +1,7 @@
 """Crops to grey strips of one width, and those to ink."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -13,56 +14,63 @@ from sigtorch.kernels.jit import bare_kernel, helper, highest_bit, lowest_bit
 from sigtorch.kernels.lanes import LANES, load, ramp, store, total
 from sigtorch.kernels.rules import WEIGHT_BITS
 from sigtorch.kernels.strip import Strip
-from sigtorch.kernels.taps import Taps, cubic_axes
+from sigtorch.kernels.taps import Taps
 
 _cubic = helper(rules.cubic)
-
-
-def cubic_taps(sources: np.ndarray, targets: np.ndarray, device: torch.device) -> Taps:
-    axes = cubic_axes(sources, targets)
-    _, outputs, taps = axes.max(1)
-    firsts, weights = np.zeros((len(sources), outputs), np.int32), np.zeros((len(sources), taps, outputs), np.int32)
-    _cubic_taps(axes, firsts, weights, np.empty(taps))
-    return Taps(*map(torch.from_numpy, (firsts, weights, axes[2])))
-
-
-@bare_kernel
-def _cubic_taps(axes: np.ndarray, firsts: np.ndarray, weights: np.ndarray, real: np.ndarray) -> None:
-    for image in range(axes.shape[1]):
-        source, target, count = axes[0, image], axes[1, image], axes[2, image]
-        ratio = source / target
-        spread = max(ratio, 1.0)
-        for output in range(target):
-            centre = (output + 0.5) * ratio - 0.5
-            first = firsts[image, output] = min(max(math.floor(centre - 2 * spread) + 1, 0), source - count)
-            whole, running, given = 0.0, 0.0, 0
-            for tap in range(count):
-                real[tap] = _cubic(min(abs(first + tap - centre) / spread, 2.0))
-                whole += real[tap]
-            for tap in range(count):
-                running += real[tap] * ((1 << WEIGHT_BITS) / whole)
-                weights[image, tap, output] = math.floor(running + 0.5) - given
-                given += weights[image, tap, output]
+TABLES = 4  # counts go to the histograms in turn, or each would wait for the last
 
 
 def resize(crops: Crops, down: Taps, across: Taps, target: Strip) -> Tensor:
-    pixels, levels, histograms = crops.data.numpy(), target.data.numpy(), np.zeros((len(crops), 4, 256), np.int64)
-    (tops, downs, down_counts), (lefts, acrosses, across_counts) = (map(Tensor.numpy, taps) for taps in (down, across))
-    line = np.zeros(crops.shapes[:, 1].max() + 5 * LANES, np.int32)
-    spots = np.empty(len(line), np.int64)
-    outputs, totals = np.empty(target.width, np.uint32), np.empty(target.width, np.int32)
-    for image, (start, _, width) in enumerate(crops.table.tolist()):
-        taps, top = across_counts[image], target.tops[image]
-        weights = np.zeros((target.width, taps + -taps % LANES), np.int32)
-        weights[:, :taps] = acrosses[image, :taps].T
-        ended = np.bincount(lefts[image] + taps, minlength=width + taps + LANES).cumsum()
-        _resize(
-            *(pixels[start:], width, tops[image], downs[image, : down_counts[image]], lefts[image], weights, taps),
-            *(ended, line, spots, outputs, totals, levels[top : top + target.heights[image]], histograms[image]),
-        )
-    histograms = histograms.sum(1)
-    histograms[:, 0] += target.heights * target.width - histograms.sum(1)
-    return torch.from_numpy(histograms)
+    pixels, levels = crops.data.numpy(), target.data.numpy()
+    line, ended, spots = np.zeros((3, crops.shapes[:, 1].max() + across.most_taps + 4 * LANES), np.int32)
+    outputs, sums = np.empty((2, target.width), np.int32)
+    histograms = np.zeros((len(crops), TABLES, 256), np.int32)
+    images = zip(crops.table.tolist(), _weights(down), _weights(across), target.spans.tolist(), histograms, strict=True)
+    for (start, _, width), rows, columns, (top, height), histogram in images:
+        scratch = line, ended, spots, outputs, sums
+        _resize(pixels[start:], width, *rows, *columns, *scratch, levels[top : top + height], histogram)
+    counts = histograms.sum(1)
+    counts[:, 0] += target.heights * target.width - counts.sum(1)  # the paper that was skipped
+    return torch.from_numpy(counts)
+
+
+def _weights(taps: Taps) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
+    """For each image: each output's first input, (outputs, taps) weights padded to whole LANES, and the taps."""
+    real = np.empty(taps.most_taps)
+    for source, outputs, count, *spacing in taps.table.tolist():
+        outputs, count = int(outputs), int(count)
+        firsts, weights = np.empty(outputs, np.int32), np.zeros((outputs, count + -count % LANES), np.int32)
+        _weigh(int(source) - count, *spacing, taps.shift, taps.reach, taps.gaussian, real[:count], firsts, weights)
+        yield firsts, weights, count
+
+
+@bare_kernel
+def _weigh(
+    last: int,
+    origin: float,
+    step: float,
+    spread: float,
+    fixed_total: float,
+    shift: float,
+    reach: float,
+    gaussian: bool,
+    real: np.ndarray,
+    firsts: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    for output in range(len(firsts)):
+        centre = origin + step * (output + shift)
+        first = firsts[output] = min(max(math.floor(centre - reach * spread) + 1, 0), last)
+        whole, running, given = 0.0, 0.0, 0
+        for tap in range(len(real)):
+            distance = abs(first + tap - centre) / spread
+            real[tap] = math.exp(-0.5 * distance * distance) if gaussian else _cubic(min(distance, 2.0))
+            whole += real[tap]
+        scale = (1 << WEIGHT_BITS) / (fixed_total if fixed_total > 0 else whole)
+        for tap in range(len(real)):
+            running += real[tap] * scale
+            weights[output, tap] = math.floor(running + 0.5) - given
+            given += weights[output, tap]
 
 
 @bare_kernel
@@ -71,49 +79,57 @@ def _resize(
     width: int,
     tops: np.ndarray,
     down: np.ndarray,
+    down_taps: int,
     lefts: np.ndarray,
     across: np.ndarray,
     taps: int,
-    ended: np.ndarray,
     line: np.ndarray,
+    ended: np.ndarray,
     spots: np.ndarray,
     outputs: np.ndarray,
-    totals: np.ndarray,
+    sums: np.ndarray,
     levels: np.ndarray,
-    histogram: np.ndarray,
+    histograms: np.ndarray,
 ) -> None:
-    """Each row is summed down into `line`, and then across, but only for the outputs that read an inked spot of it.
-
-    `ended[x]` is how many outputs read nothing from column x on.
-    """
+    """Each row is summed down into `line`, and then across, but only for the outputs that read an inked spot of it."""
+    done = 0
+    for x in range(width + taps + LANES):  # how many outputs read nothing from column x on
+        while done < len(lefts) and lefts[done] + taps <= x:
+            done += 1
+        ended[x] = done
     for y in range(len(levels)):
-        count = u64(0)
-        for x in range(0, width, 4 * LANES):
-            a = b = c = d = ramp() * 0
-            for tap in range(len(down)):
-                at, weight = (tops[y] + tap) * width + x, down[tap, y]
-                a, b = a + load(pixels, at) * weight, b + load(pixels, at + LANES) * weight
-                c, d = c + load(pixels, at + 2 * LANES) * weight, d + load(pixels, at + 3 * LANES) * weight
-            for part, sums in enumerate((a, b, c, d)):
-                store(line, x + part * LANES, sums)
+        _sum_down(pixels[tops[y] * width :], width, down[y, :down_taps], line)
+        count, filled, done = u64(0), u64(0), 0
         for x in range(0, width, LANES):
             spots[count] = x
             count += u64(bool(load(line, x) != 0))
-        done, filled = 0, u64(0)
-        for spot in range(count):
-            x = spots[spot]
+        for x in spots[:count]:
             inked = load(line, x) != 0
             start, done = max(done, ended[x + lowest_bit(inked)]), ended[x + highest_bit(inked) + taps]
             for output in range(u64(start), u64(done)):
-                sums = load(line, lefts[output]) * load(across, output * u64(across.shape[1]))
+                left, row = lefts[output], output * u64(across.shape[1])
+                products = load(line, left) * load(across, row)
                 for tap in range(LANES, taps, LANES):
-                    sums += load(line, lefts[output] + tap) * load(across, output * u64(across.shape[1]) + u64(tap))
-                outputs[filled], totals[filled] = output, total(sums)
+                    products += load(line, left + tap) * load(across, row + u64(tap))
+                outputs[filled], sums[filled] = output, total(products)
                 filled += u64(1)
         for at in range(filled):
-            level = min(max(totals[at] + (1 << 2 * WEIGHT_BITS - 1) >> 2 * WEIGHT_BITS, 0), 255)
-            levels[y, outputs[at]] = level
-            histogram[at & u64(3), level] += 1
+            level = min(max(sums[at] + (1 << 2 * WEIGHT_BITS - 1) >> 2 * WEIGHT_BITS, 0), 255)
+            levels[y, u64(outputs[at])] = level
+            histograms[at % u64(TABLES), level] += 1
+
+
+@helper
+def _sum_down(rows: np.ndarray, width: int, weights: np.ndarray, line: np.ndarray) -> None:
+    """Four vectors at a time, because the loop over so few rows costs as much as its work."""
+    for x in range(0, width, 4 * LANES):
+        a = b = c = d = ramp() * 0
+        for tap in range(len(weights)):
+            at, weight = tap * width + x, weights[tap]
+            a, b = a + load(rows, at) * weight, b + load(rows, at + LANES) * weight
+            c, d = c + load(rows, at + 2 * LANES) * weight, d + load(rows, at + 3 * LANES) * weight
+        for part, values in enumerate((a, b, c, d)):
+            store(line, x + part * LANES, values)
 
 
 def binarise(source: Strip, thresholds: Tensor, target: Strip) -> None:

@@ -1,6 +1,6 @@
 """The kernels of `portable` in Triton."""
 
-from sigtorch.kernels.cuda.resizing import binarise, cubic_taps, resize
+from sigtorch.kernels.cuda.resizing import binarise, resize
 from sigtorch.kernels.cuda.skeletons import columns, first_points, points
 from sigtorch.kernels.cuda.strokes import moments, patterns, splat
 from sigtorch.kernels.cuda.thinning import thin
@@ -9,7 +9,6 @@ from sigtorch.kernels.cuda.views import reach, render
 __all__ = [
     "binarise",
     "columns",
-    "cubic_taps",
     "first_points",
     "moments",
     "patterns",

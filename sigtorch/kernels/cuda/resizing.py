@@ -11,71 +11,84 @@ from sigtorch.kernels.cuda.common import BLOCK_SCALE, Plane, cubic, launch
 from sigtorch.kernels.cuda.views import render
 from sigtorch.kernels.rules import ONE, WEIGHT_BITS
 from sigtorch.kernels.strip import Strip
-from sigtorch.kernels.taps import Taps, cubic_axes
+from sigtorch.kernels.taps import Taps
 from sigtorch.kernels.transfer import upload
 
 OUTPUTS, ROWS, COLUMNS = 128, 4 * BLOCK_SCALE, 128
 
 
-def cubic_taps(sources: np.ndarray, targets: np.ndarray, device: torch.device) -> Taps:
-    images, host_axes = len(sources), cubic_axes(sources, targets)
-    (_, outputs, taps), axes = host_axes.max(1).tolist(), upload(host_axes, device)
-    firsts, weights = axes.new_zeros(images, outputs), axes.new_zeros(images, taps, outputs)
-    grid = images, triton.cdiv(outputs, OUTPUTS)
-    launch(cubic_taps_kernel, grid, axes, firsts, weights, taps, outputs, WEIGHT_BITS, OUTPUTS)
-    return Taps(firsts, weights, axes[2])
+def weights(taps: Taps) -> tuple[Tensor, Tensor]:
+    """As in `portable`, but what lies beyond an image's own outputs and taps is left unwritten."""
+    images, shape = len(taps.table), (taps.most_taps, taps.most_outputs)
+    firsts = taps.table.new_empty(images, taps.most_outputs, dtype=torch.int32)
+    factors = firsts.new_empty(images, *shape)
+    launch(
+        *(weights_kernel, (images, triton.cdiv(taps.most_outputs, OUTPUTS)), taps.table, firsts, factors, *shape),
+        *(taps.shift, taps.reach, taps.gaussian, WEIGHT_BITS, OUTPUTS),
+    )
+    return firsts, factors
 
 
 @triton.jit
-def _cubic_weight(position: Plane, centre: Plane, spread: Plane) -> Plane:
+def _curve(position: Plane, centre: Plane, spread: Plane, GAUSSIAN: tl.constexpr) -> Plane:
     distance = tl.abs(position.to(tl.float64) - centre) / spread
-    return tl.where(distance < 2, cubic(distance), 0)
+    return tl.exp(-0.5 * distance * distance) if GAUSSIAN else tl.where(distance < 2, cubic(distance), 0)
 
 
 @triton.jit(do_not_specialize=["taps", "outputs"])
-def cubic_taps_kernel(
-    axes: Plane, firsts: Plane, weights: Plane, taps: Plane, outputs: Plane, BITS: tl.constexpr, BLOCK: tl.constexpr
+def weights_kernel(
+    table: Plane,
+    firsts: Plane,
+    factors: Plane,
+    taps: Plane,
+    outputs: Plane,
+    SHIFT: tl.constexpr,
+    REACH: tl.constexpr,
+    GAUSSIAN: tl.constexpr,
+    BITS: tl.constexpr,
+    BLOCK: tl.constexpr,
 ) -> None:
-    image, images, output = tl.program_id(0), tl.num_programs(0), tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
-    source, target, count = tl.load(axes + image), tl.load(axes + images + image), tl.load(axes + 2 * images + image)
-    ratio = source.to(tl.float64) / target.to(tl.float64)
-    spread = tl.where(ratio > 1, ratio, 1)
-    centre = (tl.minimum(output, target - 1).to(tl.float64) + 0.5) * ratio - 0.5
-    first = tl.minimum(tl.maximum(tl.floor(centre - 2 * spread).to(tl.int32) + 1, 0), source - count)
+    image, output = tl.program_id(0).to(tl.int64), tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)
+    row = table + 7 * image
+    source, target, count = tl.load(row).to(tl.int32), tl.load(row + 1).to(tl.int32), tl.load(row + 2).to(tl.int32)
+    origin, step, spread, fixed_total = tl.load(row + 3), tl.load(row + 4), tl.load(row + 5), tl.load(row + 6)
+    centre = origin + step * (tl.minimum(output, target - 1).to(tl.float64) + SHIFT)
+    first = tl.minimum(tl.maximum(tl.floor(centre - REACH * spread).to(tl.int32) + 1, 0), source - count)
     tl.store(firsts + image * outputs + output, first, mask=output < target)
-    total, tap = tl.zeros((BLOCK,), tl.float64), 0
-    while tap < count:
-        total += _cubic_weight(first + tap, centre, spread)
+    total, tap = tl.zeros((BLOCK,), tl.float64) + fixed_total, 0
+    while (tap < count) & (fixed_total == 0):
+        total += _curve(first + tap, centre, spread, GAUSSIAN)
         tap += 1
     running, given, tap = tl.zeros((BLOCK,), tl.float64), tl.zeros((BLOCK,), tl.int32), 0
     while tap < count:
-        running += _cubic_weight(first + tap, centre, spread) * ((1 << BITS) / total)
+        running += _curve(first + tap, centre, spread, GAUSSIAN) * ((1 << BITS) / total)
         rounded = tl.floor(running + 0.5).to(tl.int32)
-        tl.store(weights + (image.to(tl.int64) * taps + tap) * outputs + output, rounded - given, mask=output < target)
+        tl.store(factors + (image * taps + tap) * outputs + output, rounded - given, mask=output < target)
         given = rounded
         tap += 1
 
 
 def resize(crops: Crops, down: Taps, across: Taps, target: Strip) -> Tensor:
     histograms = target.data.new_zeros(len(crops), 256, dtype=torch.int32)
-    grid = len(crops), triton.cdiv(down.firsts.shape[1], ROWS), triton.cdiv(target.width, COLUMNS)
+    grid = len(crops), triton.cdiv(down.most_outputs, ROWS), triton.cdiv(target.width, COLUMNS)
     launch(
-        *(resize_kernel, grid, crops.data, crops.table, *down, *across, target.data, target.spans, histograms),
-        *(*down.weights.shape[1:], across.weights.shape[1], target.width, WEIGHT_BITS, ROWS, COLUMNS),
+        *(resize_kernel, grid, crops.data, crops.table, down.table, *weights(down), across.table, *weights(across)),
+        *(target.data, target.spans, histograms, down.most_taps, down.most_outputs, across.most_taps),
+        *(target.width, WEIGHT_BITS, ROWS, COLUMNS),
     )
     return histograms
 
 
-@triton.jit(do_not_specialize=["down_counts", "across_counts", "down_taps", "tallest", "across_taps"])
+@triton.jit(do_not_specialize=["down_taps", "tallest", "across_taps"])
 def resize_kernel(
     pixels: Plane,
     table: Plane,
+    down_table: Plane,
     tops: Plane,
     down: Plane,
-    down_counts: Plane,
+    across_table: Plane,
     lefts: Plane,
     across: Plane,
-    across_counts: Plane,
     levels: Plane,
     spans: Plane,
     histograms: Plane,
@@ -97,7 +110,8 @@ def resize_kernel(
         top = tl.load(tops + image * tallest + y, mask=y < height, other=0)
         left = tl.load(lefts + image * WIDTH + x, mask=x < WIDTH, other=0)
         corner = pixels + tl.load(table + 3 * image) + top * pitch + left
-        rows, columns = tl.load(down_counts + image), tl.load(across_counts + image)
+        rows = tl.load(down_table + 7 * image + 2).to(tl.int32)
+        columns = tl.load(across_table + 7 * image + 2).to(tl.int32)
         sums, row = tl.full((ROWS, COLUMNS), 1 << (2 * BITS - 1), tl.int32), 0
         while row < rows:
             line, column = tl.zeros((ROWS, COLUMNS), tl.int32), 0

@@ -1,6 +1,6 @@
 """Each kernel in plain torch. This is their definition: the Numba and Triton forms match it bit for bit."""
 
-from sigtorch.kernels.portable.resizing import binarise, cubic_taps, resize
+from sigtorch.kernels.portable.resizing import binarise, resize
 from sigtorch.kernels.portable.skeletons import columns, first_points, points
 from sigtorch.kernels.portable.strokes import moments, patterns, splat
 from sigtorch.kernels.portable.thinning import thin
@@ -9,7 +9,6 @@ from sigtorch.kernels.portable.views import reach, render
 __all__ = [
     "binarise",
     "columns",
-    "cubic_taps",
     "first_points",
     "moments",
     "patterns",

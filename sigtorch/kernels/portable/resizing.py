@@ -1,49 +1,51 @@
 """Crops to grey strips of one width, and those to ink."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from sigtorch.kernels.crops import Crops
 from sigtorch.kernels.rules import WEIGHT_BITS, cubic
 from sigtorch.kernels.strip import Strip, pack
-from sigtorch.kernels.taps import Taps, cubic_axes, rounded_weights
-from sigtorch.kernels.transfer import upload
+from sigtorch.kernels.taps import Taps
 
 
-def cubic_taps(sources: np.ndarray, targets: np.ndarray, device: torch.device) -> Taps:
-    """Bicubic from each source length to its target length, and antialiased when shrinking."""
-    axes = cubic_axes(sources, targets)
-    source, target, count = upload(axes, device).double()[..., None, None]
-    outputs = torch.arange(int(targets.max()), device=device).minimum(target - 1)
-    taps = torch.arange(int(axes[2].max()), device=device)[:, None]
-    centres, spread = (outputs + 0.5) * (source / target) - 0.5, (source / target).clamp(min=1)
-    firsts = ((centres - 2 * spread).floor() + 1).clamp(min=0).minimum(source - count)
-    real = cubic(((firsts + taps - centres).abs() / spread).clamp(max=2)) * (taps < count)
-    totals = real.cumsum(1)[:, -1:]  # added in order, as the other forms do
-    return Taps(firsts[:, 0].int(), rounded_weights(real, totals), count.flatten().int())
+def weights(taps: Taps) -> tuple[Tensor, Tensor]:
+    """Int32: the first input that each of (images, outputs) reads, and (images, taps, outputs) weights from there."""
+    source, target, count, origin, step, spread, total = taps.table.T[..., None, None]
+    outputs = torch.arange(taps.most_outputs, device=source.device).minimum(target - 1)
+    offsets = torch.arange(taps.most_taps, device=source.device)[:, None]
+    centres = origin + step * (outputs + taps.shift)
+    firsts = ((centres - taps.reach * spread).floor() + 1).clamp(min=0).minimum(source - count)
+    distances = (firsts + offsets - centres).abs() / spread
+    real = (-0.5 * distances.square()).exp() if taps.gaussian else cubic(distances.clamp(max=2))
+    real *= offsets < count
+    # Sums are taken in order, as in the other forms. Rounding the running sum makes the weights add up exactly.
+    total = total.where(total > 0, real.cumsum(1)[:, -1:])
+    given = ((real * ((1 << WEIGHT_BITS) / total)).cumsum(1) + 0.5).floor().int()
+    return firsts[:, 0].int(), given.diff(dim=1, prepend=torch.zeros_like(given[:, :1]))
 
 
 def resize(crops: Crops, down: Taps, across: Taps, target: Strip) -> Tensor:
     """Fill the grey strip with the crops, each resampled by its taps. Returns their (images, 256) histograms."""
     histograms = target.data.new_zeros(len(crops), 256, dtype=torch.int64)
+    (tops, downs), (lefts, acrosses) = weights(down), weights(across)
     for images, stack in crops.stacks():
         height = int(target.heights[images].max())
-        sums = _resample_rows(stack, down.firsts[images, :height], down.weights[images, :, :height])
-        sums = _resample_rows(sums.mT, across.firsts[images], across.weights[images]).mT
+        sums = _resample_rows(stack, tops[images, :height], downs[images, :, :height])
+        sums = _resample_rows(sums.mT, lefts[images], acrosses[images]).mT
         levels = (sums + (1 << 2 * WEIGHT_BITS - 1) >> 2 * WEIGHT_BITS).clamp(0, 255)
-        tops, heights = target.spans[images].T[..., None]
+        starts, heights = target.spans[images].T[..., None]
         rows = torch.arange(height, device=stack.device)
         inside = (rows < heights)[..., None].expand_as(levels)
-        target.data[tops + rows.minimum(heights)] = (levels * inside).to(torch.uint8)  # padding blanks the gap
+        target.data[starts + rows.minimum(heights)] = (levels * inside).to(torch.uint8)  # padding blanks the gap
         histograms[images].scatter_add_(1, levels.flatten(1).long(), inside.flatten(1).long())
     return histograms
 
 
-def _resample_rows(stack: Tensor, firsts: Tensor, weights: Tensor) -> Tensor:
+def _resample_rows(stack: Tensor, firsts: Tensor, factors: Tensor) -> Tensor:
     images = torch.arange(len(stack), device=stack.device)[:, None]
-    sums = weights.new_zeros(*firsts.shape, stack.shape[2])
-    for tap, weight in enumerate(weights.unbind(1)):
+    sums = factors.new_zeros(*firsts.shape, stack.shape[2])
+    for tap, weight in enumerate(factors.unbind(1)):
         sums += weight[..., None] * stack[images, (firsts + tap).clamp(max=stack.shape[1] - 1)]
     return sums
 
