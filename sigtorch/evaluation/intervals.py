@@ -12,6 +12,7 @@ from math import hypot, nan, sqrt
 import numpy as np
 
 NORMAL = 1.959964  # the standard normal's 97.5th percentile
+LEAST_VARIANCE = 0.5  # of that of independent trials: where a few writers agree better than this, it is by chance
 ROUNDING = 1e-12  # a standard error under this is no spread at all
 
 
@@ -63,8 +64,8 @@ def interval(rate: Rate) -> tuple[float, float]:
         return nan, nan
     value = min(max(rate.value, 0), 1)
     if error > ROUNDING:
-        # A few writers can agree by chance, but never better than independent trials would.
-        weight = max((_student(freedom) * error) ** 2 / (value * (1 - value)), NORMAL**2 / (rate.trials * rate.uses))
+        least = LEAST_VARIANCE * NORMAL**2 / (rate.trials * rate.uses)
+        weight = max((_student(freedom) * error) ** 2 / (value * (1 - value)), least)
     else:
         weight = NORMAL**2 / rate.trials  # nobody errs, so only the number of trials can tell
     centre, half = value + weight / 2, sqrt(weight * value * (1 - value) + weight**2 / 4)

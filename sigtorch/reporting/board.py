@@ -21,6 +21,7 @@ from sigtorch.evaluation.results import FAR_STEPS
 from sigtorch.reporting.answers import forged_accepted, heading
 from sigtorch.reporting.captions import UNITS, differs, marks, printable
 from sigtorch.reporting.contents import Contents, Figure
+from sigtorch.reporting.figures import ROC_SPAN
 from sigtorch.reporting.presentation import HEADINGS, Entry, altered, grouped, kind_of, known
 from sigtorch.reporting.score_files import safe_name
 from sigtorch.storage import write_whole
@@ -31,9 +32,11 @@ CURVES = {
     "random": "random forgeries",
     "random_averaged": "random forgeries, mean of writers",
 }
-# A step must be a whole number, so each ROC comes twice: whole in percent, and its start in finer steps.
-WHOLE, START = "genuine accepted % (y) by FAR % (x)", "zoom: by FAR per 10,000 (x)"
-STEPS_A_PERCENT, START_ENDS = 100, 500
+# A step must be a whole number, so each ROC comes twice: in percent, and its start in finer steps.
+# A card shows about 20 letters of its tag, so the rest is said by its group.
+IN_PERCENT, ZOOMED = "x: FAR in %", "x: FAR per 10,000"
+STEPS_A_PERCENT, ZOOMED_STEPS = 100, 200
+LEAST_FAR = 10  # percent that a ROC reaches; further if the EERs are high
 Point = tuple[str, int, float]  # tag, step, value
 
 
@@ -41,11 +44,15 @@ def write_board(folder: Path, contents: Contents, figures: Sequence[Figure], *, 
     """`private` if any of the figures shows signatures."""
     entries, main = contents.entries, kind_of(contents.lead)
     admitted = f" ({marks(entries)})" if marks(entries) else ""
-    groups = {curve: f"{1 if curve == main else 4} ROC, {words}{admitted}" for curve, words in CURVES.items()}
+    groups = {
+        curve: f"{1 if curve == main else 4} ROC: genuine accepted %, {words}{admitted}"
+        for curve, words in CURVES.items()
+    }
+    ends = {curve: _far_limit(entries, f"eer_{kind_of(curve)}_pct") for curve in CURVES}
     for entry, run in zip(entries, _run_names(entries), strict=True):
         labels = {label: printable(value) for label, value in entry.labels.items()}
         row = hparams_pb(labels | {"writers": entry.result.writers, "frames": entry.result.frames}, trial_id=str(run))
-        points = [*_roc(entry, groups), *_ranks_and_measures(entry, admitted)]
+        points = [*_roc(entry, groups, ends), *_ranks_and_measures(entry, admitted)]
         if entry.result.condition and not altered(entry):
             points += _by_strength(entry, entries)
         _write_run(folder / run, [(0, row), *_by_step(points)])
@@ -58,9 +65,7 @@ def write_board(folder: Path, contents: Contents, figures: Sequence[Figure], *, 
         ],
         [Metric(f"table/{name}", display_name=heading(name)) for name in measures],
     )
-    images = [
-        _image(f"{'3 figures' if number else groups[main]}/{one.name}", one) for number, one in enumerate(figures)
-    ]
+    images = [_image(f"3 figures/{figure.name}", figure) for figure in figures]
     _write_run(folder / "figures", [(0, columns), (0, Summary(value=images))], private=private)
 
 
@@ -83,19 +88,23 @@ def _run_names(entries: Sequence[Entry]) -> list[Path]:
     return names
 
 
-def _roc(entry: Entry, groups: dict[str, str]) -> Iterator[Point]:
+def _far_limit(entries: Sequence[Entry], eer: str) -> float:
+    return max([LEAST_FAR, *(ROC_SPAN * entry.value(eer) for entry in entries if math.isfinite(entry.value(eer)))])
+
+
+def _roc(entry: Entry, groups: dict[str, str], ends: dict[str, float]) -> Iterator[Point]:
     for curve, rejects in entry.result.summary.curves.items():
         for step, frr in zip(FAR_STEPS.tolist(), rejects.tolist(), strict=True):
-            if step % STEPS_A_PERCENT == 0:
-                yield f"{groups[curve]}/{WHOLE}", step // STEPS_A_PERCENT, 100 - frr
-            if step <= START_ENDS:
-                yield f"{groups[curve]}/{START}", step, 100 - frr
+            if step % STEPS_A_PERCENT == 0 and step <= ends[curve] * STEPS_A_PERCENT:
+                yield f"{groups[curve]}/{IN_PERCENT}", step // STEPS_A_PERCENT, 100 - frr
+            if step <= ZOOMED_STEPS:
+                yield f"{groups[curve]}/{ZOOMED}", step, 100 - frr
 
 
 def _ranks_and_measures(entry: Entry, admitted: str) -> Iterator[Point]:
     cmc = entry.result.summary.cmc
     for rank, rate in enumerate([] if cmc is None else cmc.tolist(), 1):
-        yield f"5 CMC{admitted}/identified % (y) by rank (x)", rank, rate
+        yield f"5 CMC: identified %{admitted}/x: rank", rank, rate
     for name in HEADINGS:
         yield f"table/{name}", 0, entry.value(name)
 
@@ -107,10 +116,10 @@ def _by_strength(plain: Entry, entries: Sequence[Entry]) -> Iterator[Point]:
     for entry in own:
         condition, strength = printable(entry.result.condition), entry.result.strength
         whole = all(other.result.strength % 1 == 0 for other in own if other.result.condition == condition)
-        unit = (entry.result.strength_unit or "strength") + ("" if whole else " x 100")
+        unit = printable(entry.result.strength_unit or "strength") + ("" if whole else ", in hundredths")
         for name in measures:
             step = round(strength if whole else 100 * strength)
-            yield f"2 robustness/{condition}: {heading(name)} (y) by {unit} (x)", step, entry.value(name)
+            yield f"2 {condition}, x: {unit}/{heading(name)}", step, entry.value(name)
 
 
 def _by_step(points: Iterable[Point]) -> list[tuple[int, Summary]]:

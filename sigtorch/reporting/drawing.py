@@ -11,12 +11,12 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-import pypdfium2
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import Normal
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from sigtorch.data.pdf import opened
 from sigtorch.reporting.captions import printable
 from sigtorch.reporting.pictures import png
 from sigtorch.reporting.plots import Axis, Plot, Series
@@ -52,7 +52,7 @@ def render(plot: Plot) -> tuple[bytes, bytes]:
     content = io.BytesIO()
     with mpl.rc_context(STYLE):
         _figure(plot).savefig(content, format="pdf", metadata={"Creator": "sigtorch", "CreationDate": None})
-    with pypdfium2.PdfDocument(content.getvalue()) as document:
+    with opened(content.getvalue()) as document:
         return png(document[0].render(DPI / POINTS).to_pil(), dpi=DPI), content.getvalue()
 
 
