@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: sweep test bench
+.PHONY: sweep test floors bench
 
 sweep: $(INSTALLED)
 	$(BIN)/python -m sigtorch.sweep $(ARGS)
@@ -12,6 +12,11 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q $(ARGS)
+
+# The lowest release of each dependency that pyproject.toml allows.
+floors: $(INSTALLED)
+	$(BIN)/pip install uv
+	$(BIN)/uv run --isolated --resolution lowest-direct --extra dev pytest -q $(ARGS)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

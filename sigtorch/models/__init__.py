@@ -7,19 +7,29 @@ from torch import Tensor
 
 
 class Model(Protocol):
-    """May also have `score_claims(features, writers)`, a cheaper way to one score a row."""
+    """May also have `score_claims(features, writers)`, a cheaper way to one score a row, and `reasons` for them."""
 
     def score(self, features: Tensor) -> Tensor:
         """(samples, writers); higher means more likely that writer's."""
 
 
 class Classifier(Protocol):
-    """May also have a fixed `threshold` of its own, in place of one found by cross-validation."""
+    """May also have any of these:
+
+    - `threshold`: its own, in place of one found by cross-validation.
+    - `reads`: the class of extractor whose rows it needs, uncoded.
+    - `per_writer`: true if a claim's score depends on that writer's references alone.
+    - `likelihood_ratios`: true if scores are natural logarithms of them.
+    - `train(development)`: itself, after learning from other writers.
+    - `seen`: the identities of the scans that its shipped weights were fitted on.
+    - `over(table, backend)`: itself, taking (samples, 1) row numbers into `table` as features. A sweep keeps that one
+      for all its splits, so it can remember work.
+    """
 
     def fit(self, features: Tensor, writers: Tensor) -> Model: ...
 
 
 class Coding(Protocol):
-    """Scaling or quantisation of one kind of feature, ahead of any classifier."""
+    """Scaling or quantisation of one kind of feature, ahead of any classifier. A `fixed` one learns nothing."""
 
     def fit(self, features: Tensor, seed: int) -> Callable[[Tensor], Tensor]: ...

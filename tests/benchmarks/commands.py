@@ -1,14 +1,15 @@
 """Whole commands in their own processes."""
 
 import json
-import shutil
 import tempfile
 from pathlib import Path
+
+from PIL import Image
 
 from tests.benchmarks import peer_features
 from tests.benchmarks.extraction import PEER, peer_pool
 from tests.benchmarks.timing import process, timed
-from tests.scans import write_sheet
+from tests.sheets.drawn import Drawn
 
 
 def _sweep(bench, work, *arguments, **environment):
@@ -67,9 +68,13 @@ def commands(bench):
     _command(bench, "writers", "writers", "--model", scratch / "bank.sig")
     _command(bench, "identify", "identify", "--model", scratch / "bank.sig", bench.files[0])
     _command(bench, "inspect", "inspect", bench.files[0], "--out", scratch / "stages.png")
-    for count in (1, 20):
-        sheets = [shutil.copy(write_sheet(scratch / "sheet.png"), scratch / f"sheet{n}.png") for n in range(count)]
-        _command(bench, f"cut, {count} sheet(s)", "cut", *sheets, "--out", scratch / f"cut {count}")
+    sheets = [scratch / f"sheet{seed}.png" for seed in range(10)]
+    for seed, path in enumerate(sheets):
+        Image.fromarray(Drawn(rows=6, height=2300, seed=seed).draw()[0]).save(path)
+    for count in (1, 10):
+        _command(
+            bench, f"cut, {count} A4 sheet(s) at 200 dpi", "cut", *sheets[:count], "--out", scratch / f"cut {count}"
+        )
 
 
 def scale(bench):
