@@ -9,9 +9,7 @@ from sigtorch.data.samples import Sample, Skipped
 from sigtorch.enrolment.gists import gists_of
 from sigtorch.extraction.copies import copy_of
 from sigtorch.extraction.inks import StoredInk
-from sigtorch.extraction.screening import Screened, require_few_failures
-from sigtorch.extraction.screening import _original as original_of
-from sigtorch.extraction.screening import _signings as signings
+from sigtorch.extraction.screening import Screened, original_of, require_few_failures, signings
 from sigtorch.extraction.streaming import extract, features_of
 from sigtorch.extraction.work import Extracted, Options, Request
 from sigtorch.kernels.backend import Backend

@@ -24,7 +24,7 @@ class Screened:
 
 
 def screen(samples: Sequence[Sample], extracted: Extracted, *, keep_copies: bool = False) -> Screened:
-    facts, groups = extracted.facts, _signings(samples, extracted)
+    facts, groups = extracted.facts, signings(samples, extracted)
     kept, conflicts, copies = [], [], []
     for group in groups:
         labels = sorted({f"{samples[index].writer} ({samples[index].kind})" for index in group})
@@ -33,7 +33,7 @@ def screen(samples: Sequence[Sample], extracted: Extracted, *, keep_copies: bool
             reason = f"{'the same pixels' if exact else 'copies of one signature'} appear under {' and '.join(labels)}"
             conflicts += [Skipped(samples[index].key, reason) for index in group]
             continue
-        original = _original(group, samples, extracted)
+        original = original_of(group, samples, extracted)
         kept += group if keep_copies else [original]
         for index in group:
             if index != original:
@@ -52,7 +52,7 @@ def require_few_failures(screened: Screened, files: int, share: float = 0.2) -> 
         )
 
 
-def _signings(samples: Sequence[Sample], extracted: Extracted) -> list[list[int]]:
+def signings(samples: Sequence[Sample], extracted: Extracted) -> list[list[int]]:
     """The usable samples, with all that show one signing in one list."""
     identical = defaultdict(list)
     for index in sorted(extracted.facts):
@@ -73,7 +73,7 @@ def _signings(samples: Sequence[Sample], extracted: Extracted) -> list[list[int]
     return sorted(sorted(group) for group in joined.values())
 
 
-def _original(group: list[int], samples: Sequence[Sample], extracted: Extracted) -> int:
+def original_of(group: list[int], samples: Sequence[Sample], extracted: Extracted) -> int:
     """Of copies on both sides of a user's own split, the training one. Then a lossless one, and then the sharpest."""
 
     def rank(index: int) -> tuple[bool, ...]:
