@@ -128,7 +128,7 @@ def test_a_cpu_without_bfloat16_keeps_float32(monkeypatch):
     assert choose_precision("auto", torch.device("cpu")) == "float32"
 
 
-@pytest.mark.parametrize("precision", ["auto", "float16"])
+@pytest.mark.parametrize("precision", ["float32", "float16"])
 def test_a_gpus_run_resumes_on_the_cpu(development, settings, tmp_path, precision):
     brief = replace(settings, steps=2, batch_writers=2)
     with gpu() as device:
