@@ -2,12 +2,16 @@
 
 import io
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
+from sigtorch.data.decode import is_own_picture
+from sigtorch.errors import SigtorchError
 from sigtorch.evaluation.results import Pictures, StrokeMatch
+from sigtorch.storage import write_whole
 
 TILE = (384, 200)
 GAP = 8
@@ -23,6 +27,13 @@ def png(image: Image.Image, *, dpi: int = 96) -> bytes:
     text.add_text("Software", "sigtorch")
     image.save(content, "PNG", compress_level=2, pnginfo=text, dpi=(dpi, dpi))
     return content.getvalue()
+
+
+def save_picture(path: Path, image: Image.Image) -> None:
+    """Where a user asked for it. It replaces nothing but an earlier picture of ours."""
+    if path.exists() and not is_own_picture(path):
+        raise SigtorchError(f"{path} exists and isn't one of sigtorch's pictures, so it is not overwritten")
+    write_whole(path, png(image), private=True)
 
 
 def contact_sheet(pictures: Pictures) -> Image.Image:
