@@ -19,6 +19,7 @@ KINDS = (Kind.GENUINE, Kind.SKILLED, Kind.SIMPLE)  # by `yforg`
 MAX_SAMPLES = 2_000_000
 MAX_EXPANSION = 200  # blank pixels deflate a thousandfold, and bilevel signatures under a hundredfold
 _SMALL_BYTES = 32 * 10**6  # harmless at any expansion
+_DAMAGE = (KeyError, ValueError, TypeError, EOFError, OSError, RuntimeError, BadZipFile, ZlibError, TokenError)
 _PLAIN_VALUES = ("BININT", "BININT1", "BININT2", "LONG1", "BINUNICODE", "SHORT_BINUNICODE")
 _PUNCTUATION = ("EMPTY_DICT", "MARK", "SETITEM", "SETITEMS", "MEMOIZE", "BINPUT", "LONG_BINPUT", "FRAME")
 
@@ -29,7 +30,7 @@ def read_archive(path: Path) -> Dataset:
             key = "features" if "features.npy" in archive.namelist() else "x"
             values, writers, forged = (_array(path, archive, name) for name in (key, "y", "yforg"))
             names = _writers_names(path, archive)
-    except (KeyError, ValueError, TypeError, EOFError, RuntimeError, BadZipFile, ZlibError, TokenError) as error:
+    except _DAMAGE as error:
         raise SigtorchError(f"{path} must hold plain arrays x (or features), y and yforg: {error}") from None
     except MemoryError:
         raise SigtorchError(f"{path} unpacks to more than fits in memory") from None

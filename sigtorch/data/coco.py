@@ -126,6 +126,8 @@ def _labels(annotation: Annotation, pattern: Pattern | None) -> tuple[str, Kind 
 
 def _stated_kinds(annotation: Annotation) -> set[Kind]:
     kinds = {KIND_TOKENS[word] for word in re.findall("[a-z]+", annotation.category) if word in KIND_TOKENS}
+    if suggests_forgery(annotation.category):  # as "not genuine" does
+        kinds.discard(Kind.GENUINE)
     for field, value in annotation.fields.items():
         if field == "kind" and value.lower() in KIND_TOKENS:
             kinds.add(KIND_TOKENS[value.lower()])

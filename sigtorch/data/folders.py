@@ -44,7 +44,7 @@ def read_own_folder(root: Path) -> Dataset:
     root = root.resolve()
     paths = _scans(root)
     for layout, places in labelled_readings(paths, root).items():
-        if not _doubt(paths, places, root, stated=True):
+        if not _doubt(paths, places, root, stated=False):
             return _dataset(root, layout, paths, places)
     samples, left_out = [], []
     for path, marked in zip(paths, marked_as_forged(paths, root), strict=True):

@@ -56,7 +56,8 @@ class Pattern:
         places = [self._place(name) for name in names]
         groups: dict[str, tuple[str, str]] = {}
         for name, place in zip(names, places, strict=True):
-            if place and (other := self.longest.search(name)):
+            # An empty token for the kind lets the longest writer swallow any other.
+            if place and (other := self.longest.search(name)) and other.groupdict().get("kind") != "":
                 first_name, first_writer = groups.setdefault(place.writer, (name, other["writer"]))
                 if first_writer != other["writer"]:
                     raise SigtorchError(

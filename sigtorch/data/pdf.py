@@ -13,6 +13,7 @@ from sigtorch.errors import UnusableImage
 
 _DRAWN_SCALE = 300 / 72  # pixels a point
 _SCAN_COVERS = 0.25  # of its page, at least; a smaller picture among other things is a logo or a stamp
+_HAIR = 0.02  # of a pixel
 _ONE_AT_A_TIME = threading.Lock()  # PDFium isn't thread-safe, even across documents
 
 
@@ -30,8 +31,12 @@ def render_page(content: bytes, index: int) -> Image.Image:
         scale = min(scale, 0.99 * math.sqrt(MAX_PIXELS / (width * height)))
         size = round(width * scale), round(height * scale)
         check_size(*size)
-        # Sizes are rounded up, and one pixel too many would blur the whole scan.
-        bitmap = page.render(min(size[0] / width, size[1] / height) * (1 - 1e-9))
+        # PDFium rounds the page's size up and a picture's edges outwards. One pixel too many would blur the scan.
+        left, bottom, right, top = page.get_bbox()
+        hair = _HAIR / scale
+        for set_box in (page.set_mediabox, page.set_cropbox):
+            set_box(left - hair, bottom - hair, right + hair, top + hair)
+        bitmap = page.render(min(size[0] / page.get_width(), size[1] / page.get_height()) * (1 - 1e-9))
         image = bitmap.to_pil().convert("RGB")
         bitmap.close()
         return image

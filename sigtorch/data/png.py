@@ -16,7 +16,7 @@ def load_quickly(header: Image.Image, content: bytes) -> Image.Image:
         return header
     try:
         pixels = kornia_rs.io.decode_image_png_u8(content, header.size[::-1], _LAYOUTS[header.mode])
-    except (ValueError, OSError):  # Pillow forgives more, and says what is wrong
+    except Exception:  # kornia-rs raises nothing narrower. Pillow forgives more, and says what is wrong
         return header
     image = Image.frombuffer(header.mode, header.size, pixels, "raw", header.mode, 0, 1)
     if header.mode == "P" and header.palette:

@@ -7,8 +7,8 @@ from scipy import ndimage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from sigtorch.sheets.lines import Line
 from sigtorch.sheets.rules import band
+from sigtorch.sheets.traces import Trace
 
 _NARROWEST = 0.015  # less is the gap of a double rule
 _ROOM_TO_SIGN = 0.05  # the longer side of a cell; squared paper has none so large
@@ -44,7 +44,7 @@ class Cells:
         return np.linalg.solve(axes, (points - self.centres[cells])[..., None])[..., 0]
 
 
-def find_cells(ink: np.ndarray, rules: list[Line]) -> Cells:
+def find_cells(ink: np.ndarray, rules: list[Trace]) -> Cells:
     side = max(ink.shape)
     walls, drawn = np.zeros_like(ink), np.zeros_like(ink)
     for rule in rules:
@@ -102,8 +102,8 @@ def _corners(region: np.ndarray, drawn: np.ndarray) -> np.ndarray | None:
     return corners.astype(float) if drawn[ys, xs].mean(1).min() >= _DRAWN else None
 
 
-def _missing_borders(rules: list[Line], overhang: float) -> list[Line]:
-    """Where a table has no outer rule, or the photograph has lost it: a line through the ends of those that overhang."""
+def _missing_borders(rules: list[Trace], overhang: float) -> list[Trace]:
+    """Where a table has no outer rule, or a photograph has lost it: a line through the ends that overhang."""
     borders = []
     for upright in (False, True):
         own = [rule for rule in rules if rule.upright == upright]
@@ -112,13 +112,13 @@ def _missing_borders(rules: list[Line], overhang: float) -> list[Line]:
             loose = [rule for rule in own if _overhang(rule, across, end, outwards) > overhang]
             if len(loose) < max(2, len(own) / 2):
                 continue
-            xs, ys = np.array(sorted((rule.ys[end], rule.xs[end] - 2 * outwards) for rule in loose)).T
+            xs, ys = np.array(sorted((rule.centres[end], rule.xs[end] - 2 * outwards) for rule in loose)).T
             span = np.arange(min(rule.xs[0] for rule in across), max(rule.xs[-1] for rule in across) + 1)
-            borders.append(Line(not upright, span, np.interp(span, xs, ys), 1))
+            borders.append(Trace(not upright, int(span[0]), np.interp(span, xs, ys), 1))
     return borders
 
 
-def _overhang(rule: Line, across: list[Line], end: int, outwards: int) -> float:
-    x, y = rule.xs[end], rule.ys[end]
+def _overhang(rule: Trace, across: list[Trace], end: int, outwards: int) -> float:
+    x, y = rule.xs[end], rule.centres[end]
     crossing = [other for other in across if other.xs[0] - other.thickness <= y <= other.xs[-1] + other.thickness]
-    return min((outwards * (x - float(other.y_at(y))) for other in crossing), default=0)
+    return min((outwards * (x - float(other.at(y))) for other in crossing), default=0)

@@ -11,6 +11,7 @@ from sigtorch.sheets.owners import by_cell, by_nearness, members_of, without_str
 from sigtorch.sheets.page import Page, read_page
 from sigtorch.sheets.pieces import Pieces
 from sigtorch.sheets.rules import find_rules, lift_rules, tilt_of
+from sigtorch.sheets.traces import Trace
 
 _SMALLEST = 0.02  # the longer side of a signature: 6 mm on A4
 _SPECK = 0.006
@@ -59,7 +60,8 @@ class Spot:
 class Sheet:
     page: Page
     spots: list[Spot]
-    bare_rules: np.ndarray  # where no stroke crosses them
+    rules: list[Trace]
+    strokes: np.ndarray  # the ink without the rules
 
     def holding(self, holds: Holds) -> list[Spot]:
         return [spot for spot in self.spots if spot.holds == holds]
@@ -69,7 +71,7 @@ def find_signatures(grey: np.ndarray) -> Sheet:
     page = read_page(grey)
     rules = find_rules(page.ink)
     cells = find_cells(page.ink, rules)
-    strokes, bare_rules = lift_rules(page.ink, rules)
+    strokes = lift_rules(page, rules)
     pieces = Pieces.of(strokes)
     tilt = tilt_of(rules) if rules else pieces.tilt()
     owners = by_cell(pieces, cells)
@@ -79,7 +81,7 @@ def find_signatures(grey: np.ndarray) -> Sheet:
     free = [_spot(pieces, chosen, tilt) for chosen in by_nearness(pieces, _on_the_sheet(page, pieces, outside))]
     free = _beside_grid(_without_small(_with_look_alikes(free), Holds.OTHER), framed, cells)
     spots = [*framed, *(spot for spot in free if spot.holds != Holds.EMPTY)]
-    return Sheet(page, _numbered(spots, tilt), bare_rules)
+    return Sheet(page, _numbered(spots, tilt), rules, strokes)
 
 
 def _spot(pieces: Pieces, chosen: np.ndarray, tilt: float, corners: np.ndarray | None = None) -> Spot:
@@ -119,7 +121,7 @@ def _with_labels(spots: list[Spot], cells: Cells, tilt: float) -> list[Spot]:
         for number in np.unique(lines[is_written]):
             line, at_edge = lines == number, number in (1, lines.max())
             written, others = line & is_written, is_signed & ~line
-            if not others.any():
+            if not others.any() or written.sum() <= line.sum() / 2:  # an unsigned row has its label too
                 continue
             cell, ink = (np.median(size[written, axis]) / np.median(size[others, axis]) for size in (cells.sizes, inks))
             printed = 1 - is_signed[written].mean()

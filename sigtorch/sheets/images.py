@@ -8,6 +8,10 @@ from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 from scipy import ndimage
 
 from sigtorch.data.boxes import Box
+from sigtorch.imaging.forms.erasing import erase_lines
+from sigtorch.imaging.forms.lines import Line
+from sigtorch.imaging.marks import find_marks
+from sigtorch.imaging.paper import read_only
 from sigtorch.sheets.finding import Holds, Sheet, Spot
 
 _MARGIN = 0.008  # paper round a signature, from which its level is later measured
@@ -28,16 +32,35 @@ def cut_out(sheet: Sheet, spot: Spot) -> tuple[np.ndarray, Box]:
     own[spot.points[:, 1] - top, spot.points[:, 0] - left] = True
     near = ndimage.binary_dilation(own, iterations=_HALO)
     foreign = ndimage.binary_dilation(page.ink[window] & ~own, iterations=_HALO) & ~near
-    foreign |= (sheet.bare_rules[window] | page.ink[window] | ~page.sheet[window]) & ~own
+    foreign |= (sheet.strokes[window] | ~page.sheet[window]) & ~own
     down, across = page.scale
     x, y = round(left * across), round(top * down)
     grey = page.grey[y : round(bottom * down), x : round(right * across)]
+    if (page.ink[window] & ~sheet.strokes[window] & near).any():  # a rule touches it
+        grey = _without_rules(sheet, grey, x, y)
     paper = np.where(page.sheet[window], page.paper[window], page.paper[window].max())
     paper, cover = (
         Image.fromarray(layer).resize(grey.shape[::-1], Image.Resampling.BILINEAR)
         for layer in (paper, foreign * np.uint8(255))
     )
     return np.asarray(Image.composite(paper, Image.fromarray(grey), cover)), (x, y, grey.shape[1], len(grey))
+
+
+def _without_rules(sheet: Sheet, grey: np.ndarray, x: int, y: int) -> np.ndarray:
+    """A crop whose corner is at x, y in the scan, with the rules taken from under its strokes."""
+    lines = []
+    for rule in sheet.rules:
+        order = -1 if rule.upright else 1
+        (down, across), (top, left), (height, width) = (
+            pair[::order] for pair in (sheet.page.scale, (y, x), grey.shape)
+        )
+        columns = (np.arange(width) + left + 0.5) / across - 0.5
+        centres = (rule.at(columns) + 0.5) * down - 0.5 - top
+        inside = np.flatnonzero((columns >= rule.start) & (columns <= rule.xs[-1]) & (centres > 0) & (centres < height))
+        if len(inside) > 1:
+            lines.append(Line(rule.upright, int(inside[0]), centres[inside[0] : inside[-1] + 1], rule.thickness * down))
+    marks = find_marks(read_only(grey))
+    return erase_lines(marks, lines) if marks else grey
 
 
 def draw_sheet(sheet: Sheet, writers: Mapping[Spot, str]) -> Image.Image:

@@ -1,6 +1,6 @@
 """Whose each bit of ink is: a cell's, even where a stroke has left it, or a group's on blank paper."""
 
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 from scipy import ndimage
@@ -16,8 +16,9 @@ _DETAIL = 0.15  # of a usual cell's ink: a dot, an accent or a short dash
 _CLOSE = 0.01  # a detail this close to a signature, and far closer than to its own cell's, is that signature's
 _FAR_CLOSER = 3
 _SAME_PLACE = 0.08  # in a cell's half-widths
-_REPEATED = 0.6  # of the cells have print in the same place
-_MARGIN = 0.55  # of the way to a wall, beyond which captions and numbers are printed
+_SAME_HEIGHT = 2.5  # pixels
+_REPEATED, _LEAST_REPEATS = 0.6, 4  # cells with such print: a share of the signed ones, and a count
+_MARGIN = 0.55  # of the way to a cell's top or foot, beyond which captions and numbers are printed
 
 _COARSE = 4  # groups are found on a copy this many times smaller
 _GAPS = np.geomspace(0.02, 0.09, 10)  # between the words of one signature: 6 to 27 mm on A4
@@ -35,11 +36,12 @@ def by_cell(pieces: Pieces, cells: Cells) -> np.ndarray:
     lies_in = cells.numbers[pieces.points[:, 1], pieces.points[:, 0]]
     if not lies_in.any():
         return lies_in
-    usual = usual_size(np.bincount(lies_in)[1:])
+    inks = np.bincount(lies_in)[1:]
+    usual = usual_size(inks)
     owners = np.zeros_like(lies_in)
     for members in members_of(pieces.piece, len(pieces)):
         owners[members] = _owners_of_piece(pieces.points[members], lies_in[members], cells, usual)
-    owners[_is_caption(pieces, cells)[pieces.piece]] = -1
+    owners[_is_caption(pieces, cells, int((inks >= _BODY * usual).sum()))[pieces.piece]] = -1
     return _with_details(pieces, owners, usual)
 
 
@@ -73,7 +75,7 @@ def members_of(groups: np.ndarray, count: int) -> list[np.ndarray]:
     """The positions that hold each number from 0 to `count` - 1."""
     order = np.argsort(groups, kind="stable")
     ends = groups[order].searchsorted(np.arange(count + 1))
-    return [order[start:stop] for start, stop in zip(ends[:-1], ends[1:], strict=True)]
+    return [order[start:stop] for start, stop in pairwise(ends)]
 
 
 def usual_size(areas: np.ndarray) -> float:
@@ -110,15 +112,16 @@ def _owners_of_piece(points: np.ndarray, lies_in: np.ndarray, cells: Cells, usua
     return lies_in[at_home][KDTree(points[at_home]).query(points)[1]]
 
 
-def _is_caption(pieces: Pieces, cells: Cells) -> np.ndarray:
-    """Small pieces near a wall that most cells have in the same place."""
+def _is_caption(pieces: Pieces, cells: Cells, signed: int) -> np.ndarray:
+    """Letters at the top or foot of a cell, which other cells have in the same place and of the same height."""
     xs, ys = np.rint(pieces.centres).astype(int).T
     small = np.flatnonzero(pieces.is_small & (cells.numbers[ys, xs] > 0))
     homes = cells.numbers[ys[small], xs[small]] - 1
     offsets = cells.offsets(pieces.centres[small], homes)
-    repeats = np.array([len(set(homes[near])) for near in KDTree(offsets).query_ball_point(offsets, _SAME_PLACE)])
+    looks = np.column_stack([offsets / _SAME_PLACE, pieces.sizes[small, 1] / _SAME_HEIGHT])
+    repeats = np.array([len(set(homes[alike])) for alike in KDTree(looks).query_ball_point(looks, 1, p=np.inf)])
     is_caption = np.zeros(len(pieces), bool)
-    is_caption[small] = (repeats >= max(3, _REPEATED * len(cells))) & (abs(offsets).max(1, initial=0) >= _MARGIN)
+    is_caption[small] = (repeats >= max(_LEAST_REPEATS, _REPEATED * signed)) & (abs(offsets[:, 1]) >= _MARGIN)
     return is_caption
 
 

@@ -24,6 +24,7 @@ _BLUR = 0.25  # of the darkest ink close by; anything paler is that ink's blur o
 class Page:
     grey: np.ndarray  # the whole scan
     paper: np.ndarray  # the paper's level, at working size like all that follows
+    darkness: np.ndarray  # as a share of that level
     ink: np.ndarray
     sheet: np.ndarray  # where there is paper and not a table
 
@@ -52,7 +53,7 @@ def read_page(grey: np.ndarray) -> Page:
     ink = darkness > np.maximum(faint, _BLUR * ndimage.maximum_filter(darkness, 5))
     pieces, count = ndimage.label(ink, EIGHT_WAYS)
     is_firm = np.bincount(pieces[ink & (darkness > _FIRM * faint - middle)], minlength=count + 1) > 0
-    return Page(grey, paper, is_firm[pieces], sheet)
+    return Page(grey, paper, darkness, is_firm[pieces], sheet)
 
 
 def _paper(image: Image.Image) -> np.ndarray:

@@ -9,6 +9,7 @@ from sigtorch.sheets.page import EIGHT_WAYS
 
 _TALLEST_LETTER = 0.02  # capitals of 24 points on A4
 _WIDEST_LETTER = 2  # of its height: letters that have run together
+_TEXT_ASPECT = 9
 _MOSTLY = 0.8  # of the ink
 _ALIGNED, _LEAST_SLACK = 0.07, 1.2  # of their height, and in pixels, by which letters may miss their line
 _NEIGHBOURS = 4  # heights within which a letter has two more on its line
@@ -58,6 +59,8 @@ class Pieces:
         """Whether most of these points are in letters that stand on common lines, upright or sideways."""
         members, areas = np.unique(self.piece[chosen], return_counts=True)
         small = self.is_small[members]
+        if self._is_line_of_text(chosen, tilt):
+            return True
         if areas[small].sum() < _MOSTLY * areas.sum():
             return False
         letters = members[small]
@@ -74,6 +77,12 @@ class Pieces:
             if self.areas[letters[is_letter & (fellows >= least)]].sum() >= _ON_LINE * areas.sum():
                 return True
         return False
+
+    def _is_line_of_text(self, chosen: np.ndarray, tilt: float) -> bool:
+        """Blurred letters run together, but no signature is as low and as long as a printed line."""
+        xs, ys = self.points[chosen].T
+        height = np.ptp(ys - tilt * xs)
+        return bool(height <= _TALLEST_LETTER * self.side and np.ptp(xs) >= _TEXT_ASPECT * height)
 
     def is_ruled(self, chosen: np.ndarray) -> bool:
         """Whether these points lie along one straight line, such as a line to sign on."""

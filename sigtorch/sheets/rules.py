@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from sigtorch.sheets.lines import Line, find_lines
+from sigtorch.sheets.page import Page
+from sigtorch.sheets.traces import Trace, trace_lines
 
 _LONG = 0.45  # of the page, in the line's direction: no signature's underline is this long and straight
 _MEETS = 0.012  # how far short of another rule a rule may stop
@@ -14,16 +15,17 @@ _LEAST_CLEAN = 0.4
 _ASKEW = 0.12  # slope by which perspective can turn a rule from the others
 _SPANS = 0.7  # of a short rule lies between the two that it joins
 _BLUR = 1.5  # pixels to each side of a rule
+_DARKER = 1.25  # than the rule usually is: a pen has gone over it
 _SHALLOWEST = 2  # a stroke that crosses a rule may be hidden under it for this many of its widths
 
 
-def find_rules(ink: np.ndarray) -> list[Line]:
+def find_rules(ink: np.ndarray) -> list[Trace]:
     """Lines that are very long, or that run from one rule to another, as the sides of a box do."""
     side = max(ink.shape)
     lines = [
         line
         for upright in (False, True)
-        for line in find_lines(ink, upright=upright)
+        for line in trace_lines(ink, upright=upright)
         if line.wobble <= max(_WOBBLE[0], _WOBBLE[1] * len(line)) and line.clean >= _LEAST_CLEAN
     ]
     tilt = tilt_of(lines)
@@ -42,22 +44,22 @@ def find_rules(ink: np.ndarray) -> list[Line]:
     return [_to_corners(lines[at], spans[at], whole=is_long[at], reach=_MEETS * side) for at in np.flatnonzero(kept)]
 
 
-def tilt_of(lines: list[Line]) -> float:
+def tilt_of(lines: list[Trace]) -> float:
     """The slope of the page's rows: the lines' median, by length."""
     return float(np.median(np.repeat(list(map(_tilt, lines)), list(map(len, lines))))) if lines else 0
 
 
-def band(line: Line, image: np.ndarray, beyond: int = 0) -> tuple[np.ndarray, np.ndarray]:
+def band(line: Trace, image: np.ndarray, beyond: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Indices into `line.view(image)` of the line and its blur, (rows, columns), with `beyond` more rows each side."""
     height, width = line.view(image).shape
     reach = round(line.thickness / 2 + _BLUR) + beyond
-    rows = np.rint(line.ys).astype(int) + np.arange(-reach, reach + 1)[:, None]
+    rows = np.rint(line.centres).astype(int) + np.arange(-reach, reach + 1)[:, None]
     return rows.clip(0, height - 1), line.xs.clip(0, width - 1)
 
 
-def lift_rules(ink: np.ndarray, rules: list[Line]) -> tuple[np.ndarray, np.ndarray]:
-    """The ink without the rules, and where they lay bare. A rule stays wherever a stroke meets or follows it."""
-    ruled = np.zeros_like(ink)
+def lift_rules(page: Page, rules: list[Trace]) -> np.ndarray:
+    """The ink without the rules, so that it falls into pieces. A rule stays wherever a stroke meets or follows it."""
+    ink, ruled = page.ink, np.zeros_like(page.ink)
     for rule in rules:
         rule.view(ruled)[band(rule, ink)] = True
     loose, crossed = ink & ~ruled, np.zeros_like(ink)
@@ -68,10 +70,11 @@ def lift_rules(ink: np.ndarray, rules: list[Line]) -> tuple[np.ndarray, np.ndarr
         hidden = _SHALLOWEST * len(rows)
         between = _between(above, below, hidden) | _between(below, above, hidden)
         widths = rule.view(ink)[rows, columns].sum(0)
-        runs_along = widths > np.median(widths) + _BLUR
+        depths = rule.view(page.darkness)[rows, columns].max(0)
+        runs_along = (widths > np.median(widths) + _BLUR) | (depths > _DARKER * np.quantile(depths, 0.75))
         meets = ndimage.binary_propagation(above | below, mask=above | below | runs_along)
         rule.view(crossed)[rows[:, meets | between], columns[meets | between]] = True
-    return ink & (~ruled | crossed), ruled & ~crossed
+    return ink & (~ruled | crossed)
 
 
 def _between(first: np.ndarray, second: np.ndarray, most: int) -> np.ndarray:
@@ -82,28 +85,28 @@ def _between(first: np.ndarray, second: np.ndarray, most: int) -> np.ndarray:
     return (first & ~second)[before] & (second & ~first)[after] & (after - before <= most)
 
 
-def _tilt(line: Line) -> float:
+def _tilt(line: Trace) -> float:
     return -line.slope if line.upright else line.slope
 
 
-def _meetings(lines: list[Line], reach: float) -> np.ndarray:
+def _meetings(lines: list[Trace], reach: float) -> np.ndarray:
     """(lines, lines): where along the first the second meets it, or NaN."""
     meetings = np.full((len(lines), len(lines)), np.nan)
     starts, stops = np.array([(line.xs[0] - reach, line.xs[-1] + reach) for line in lines]).reshape(-1, 2).T
-    lows, highs = np.array([(line.ys.min(), line.ys.max()) for line in lines]).reshape(-1, 2).T
+    lows, highs = np.array([(line.centres.min(), line.centres.max()) for line in lines]).reshape(-1, 2).T
     is_upright = np.array([line.upright for line in lines], bool)
     near = (lows <= stops[:, None]) & (highs >= starts[:, None])
     for level, upright in np.argwhere(near & near.T & is_upright & ~is_upright[:, None]):
-        x = lines[upright].ys.mean()
+        x = lines[upright].centres.mean()
         for _ in range(3):  # nearly at right angles, so this settles at once
-            y = lines[level].y_at(x)
-            x = lines[upright].y_at(y)
+            y = lines[level].at(x)
+            x = lines[upright].at(y)
         if starts[level] <= x <= stops[level] and starts[upright] <= y <= stops[upright]:
             meetings[level, upright], meetings[upright, level] = x, y
     return meetings
 
 
-def _flourishes(ink: np.ndarray, lines: list[Line], meetings: np.ndarray, is_long: np.ndarray) -> np.ndarray:
+def _flourishes(ink: np.ndarray, lines: list[Trace], meetings: np.ndarray, is_long: np.ndarray) -> np.ndarray:
     """Straight strokes between long rules that run on past them: across one cell of a table, or on lined paper."""
     meets = ~np.isnan(meetings)
     counts = meets.sum(1)
@@ -118,18 +121,18 @@ def _flourishes(ink: np.ndarray, lines: list[Line], meetings: np.ndarray, is_lon
     return flourishes
 
 
-def _runs_past(ink: np.ndarray, line: Line, x: float) -> bool:
+def _runs_past(ink: np.ndarray, line: Trace, x: float) -> bool:
     """Whether the line is drawn on both sides of `x`. Boxes in a row make one long line too, with gaps at corners."""
     drawn, steps = line.view(ink)[band(line, ink)].any(0), line.xs - x
     reach = _MEETS * max(ink.shape)
     return all(drawn[(way * steps > 0) & (way * steps <= reach)].sum() > reach / 2 for way in (-1, 1))
 
 
-def _to_corners(line: Line, meetings: np.ndarray, *, whole: bool, reach: float) -> Line:
+def _to_corners(line: Trace, meetings: np.ndarray, *, whole: bool, reach: float) -> Trace:
     """Ends go to the rules that they meet. A `whole` line keeps what reaches well beyond those."""
     start, stop = line.xs[0], line.xs[-1]
     if len(meetings):
         start = start if whole and start < meetings.min() - reach else meetings.min() - line.thickness / 2 - _BLUR
         stop = stop if whole and stop > meetings.max() + reach else meetings.max() + line.thickness / 2 + _BLUR
     xs = np.arange(int(start), int(stop) + 2)
-    return replace(line, xs=xs, ys=line.y_at(xs))
+    return replace(line, start=int(start), centres=line.at(xs))

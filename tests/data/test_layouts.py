@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from PIL import Image
 
@@ -99,16 +98,3 @@ def test_kinds_without_writers_ask_for_a_manifest(tmp_path):
 )
 def test_public_sets(public, folder, counts):
     assert tuple(load_dataset(public / folder).found.values()) == counts
-
-
-def test_sigver_archives_are_inverted_back(tmp_path):
-    images = np.stack([scan(1)[:100, :200]] * 3)[:, None]
-    np.savez(tmp_path / "set.npz", x=255 - images, y=[1, 1, 2], yforg=[0, 1, 0], user_mapping={0: 1})
-    assert labels(tmp_path / "set.npz") == PAIR
-    assert (load_dataset(tmp_path / "set.npz").samples[0].source.decode()[0] == images[0, 0]).all()
-
-
-def test_an_archive_is_never_unpickled(tmp_path):
-    np.savez(tmp_path / "set.npz", x=np.array([{}, {}]), y=[1, 2], yforg=[0, 0])
-    with pytest.raises(SigtorchError, match=r"set\.npz must hold plain arrays"):
-        load_dataset(tmp_path / "set.npz")

@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
@@ -64,16 +65,16 @@ class Drawn:
         for line in lines if self.form not in ("boxes", "blank", "mixed") else []:
             dashes = round(max(line[2] - line[0], line[3] - line[1]) / unit) if self.form == "dashed" else 1
             ends = np.linspace(line[:2], line[2:], dashes + 1)
-            for start, stop in zip(ends, ends[1:], strict=False):
+            for start, stop in pairwise(ends):
                 stop = start + 0.65 * (stop - start) if self.form == "dashed" else stop
                 pen.line((*start, *stop), 170 if self.form in ("lined", "squared") else 30, thickness)
-        for row, (top, bottom) in enumerate(zip(ys, ys[1:], strict=False)):
+        for row, (top, bottom) in enumerate(pairwise(ys)):
             if self.labels:
                 text = (
                     str(row + 8) if self.labels == "numbers" else ("Maria Gruber", "Jo Ng", "Philip Spiteri")[row % 3]
                 )
                 pen.text((all_xs[0] + unit, (top + bottom) / 2), text, 0, font, "lm")
-            for column, (left, right) in enumerate(zip(xs, xs[1:], strict=False)):
+            for column, (left, right) in enumerate(pairwise(xs)):
                 if self.form == "boxes" or (self.form == "mixed" and row < self.rows / 2):
                     pen.rectangle((left + unit, top + unit, right - unit, bottom - unit), None, 30, thickness)
                 if self.captions:
@@ -94,7 +95,7 @@ class Drawn:
         sheet = Image.new("L", size, 255)
         sheet.paste(image, (x, y))
         if tail:
-            start = np.argwhere(np.asarray(image) < 150)[-1][::-1] + (x, y)
+            start = np.argwhere(np.asarray(image) < 150)[-1][::-1] + np.array([x, y])
             ImageDraw.Draw(sheet).line((*start, start[0] - 0.1 * width, top + 1.2 * height), 60, 2)
         return np.asarray(sheet) / 255
 

@@ -1,9 +1,15 @@
-"""Follow a page's nearly straight lines, which a photograph tilts and curled paper bends."""
+"""Follow a page's nearly straight lines, which a photograph tilts and curled paper bends.
+
+A single scan's cleaning fits each line whole. A sheet has dozens, longer and less regular, so these are followed
+a stretch at a time.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import median_filter
+
+from sigtorch.imaging.forms.lines import Line
 
 _THICKEST = 0.008
 _SHORTEST = 0.025
@@ -19,34 +25,20 @@ _GAP = 0.15  # of its length so far, a line may have faded
 _X, _CENTRE, _THICKNESS = range(3)
 
 
-@dataclass(frozen=True, eq=False)
-class Line:
-    """All is as for a level line: for an upright one, x and y are swapped."""
-
-    upright: bool
-    xs: np.ndarray  # every column from its start to its end
-    ys: np.ndarray
-    thickness: float
-    wobble: float = 0  # pixels by which it leaves a smooth curve (root mean square)
+@dataclass(frozen=True)
+class Trace(Line):
     clean: float = 1  # the share of its columns that show it and nothing else
 
-    def __len__(self) -> int:
-        return len(self.xs)
-
     @property
-    def slope(self) -> float:
-        return (self.ys[-1] - self.ys[0]) / len(self)
-
-    def y_at(self, x: np.ndarray | float) -> np.ndarray:
-        """Beyond its ends it runs straight on."""
-        inside = np.clip(x, self.xs[0], self.xs[-1])
-        return np.interp(inside, self.xs, self.ys) + self.slope * (x - inside)
+    def xs(self) -> np.ndarray:
+        return np.arange(self.start, self.start + len(self))
 
     def view(self, image: np.ndarray) -> np.ndarray:
+        """The image as the line sees it, in which it is level."""
         return image.T if self.upright else image
 
 
-def find_lines(ink: np.ndarray, *, upright: bool) -> list[Line]:
+def trace_lines(ink: np.ndarray, *, upright: bool) -> list[Trace]:
     """Printed rules, and any stroke that is as straight for a while."""
     side = max(ink.shape)
     step = max(2, round(side / _COLUMNS))
@@ -132,11 +124,12 @@ def _slope(points: np.ndarray) -> float:
     return down / across
 
 
-def _line(points: np.ndarray, upright: bool, step: int) -> Line:
+def _line(points: np.ndarray, upright: bool, step: int) -> Trace:
     """A cubic through the points, and the running median of what that leaves, which follows a crease."""
     x, y, thickness = points.T
     curve = np.polynomial.Polynomial.fit(x, y, 3 if len(x) > _MEMORY * _STRETCH else 1)
     creases = median_filter(y - curve(x), _STRETCH + 1, mode="mirror")
     xs = np.arange(int(x[0]), int(x[-1]) + 1)
     ys = curve(xs) + np.interp(xs, x, creases)
-    return Line(upright, xs, ys, float(np.median(thickness)), float(creases.std()), step * len(x) / len(xs))
+    clean = step * len(x) / len(xs)
+    return Trace(upright, int(x[0]), ys, float(np.median(thickness)), wobble=float(creases.std()), clean=clean)
