@@ -14,9 +14,10 @@ test: $(INSTALLED)
 	$(BIN)/pytest -q $(ARGS)
 
 # The lowest release of each dependency that pyproject.toml allows.
-floors: $(INSTALLED)
-	$(BIN)/pip install uv
-	$(BIN)/uv run --isolated --resolution lowest-direct --extra dev pytest -q $(ARGS)
+floors:
+	$(PYTHON) -m venv .venv/floors
+	.venv/floors/bin/pip install -e ".[dev]" $$($(PYTHON) tests/floors.py)
+	.venv/floors/bin/pytest -q $(ARGS)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

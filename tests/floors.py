@@ -1,0 +1,10 @@
+"""Print each dependency at the lowest release that pyproject.toml allows, for `make floors`."""
+
+import re
+import tomllib
+from pathlib import Path
+
+if __name__ == "__main__":
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    for requirement in project["dependencies"]:
+        print("==".join(re.match(r"([\w-]+)>=([\d.]+)", requirement).groups()))
