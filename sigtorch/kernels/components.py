@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sigtorch.kernels.jit import kernel
+from sigtorch.kernels.jit import bare_kernel, helper
 
 
-@kernel
+@helper
 def _root(parents: np.ndarray, run: int) -> int:
     while parents[run] != run:
         parents[run] = parents[parents[run]]
@@ -13,10 +13,15 @@ def _root(parents: np.ndarray, run: int) -> int:
     return run
 
 
-@kernel
 def label_runs(rows: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """For runs in raster order (`stops` exclusive), the index of the first run of each one's 8-connected component."""
     parents = np.arange(len(rows))
+    _join(*(np.ascontiguousarray(values, np.int32) for values in (rows, starts, stops)), parents)
+    return parents
+
+
+@bare_kernel
+def _join(rows: np.ndarray, starts: np.ndarray, stops: np.ndarray, parents: np.ndarray) -> None:
     above = 0
     for run in range(len(rows)):
         if run and rows[run - 1] == rows[run] and stops[run - 1] == starts[run]:
@@ -30,4 +35,3 @@ def label_runs(rows: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.nd
             other += 1
     for run in range(len(rows)):
         parents[run] = parents[parents[run]]
-    return parents

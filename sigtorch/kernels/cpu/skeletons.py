@@ -47,8 +47,8 @@ def _points(words: np.ndarray, stride: int, inked: np.ndarray, found: np.ndarray
 
 def first_points(rows: Tensor, xs: Tensor, chosen: Tensor, width: int) -> Tensor:
     firsts, among = np.zeros(len(rows), bool), np.flatnonzero(chosen.numpy())
-    starts = xs.numpy()[among].astype(np.int32)
-    firsts[among] = label_runs(rows.numpy()[among].astype(np.int32), starts, starts + 1) == np.arange(len(among))
+    starts = xs.numpy()[among]
+    firsts[among] = label_runs(rows.numpy()[among], starts, starts + 1) == np.arange(len(among))
     return torch.from_numpy(firsts)
 
 
