@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Everything that needs a GPU, in one call: kernel parity, whole runs against the CPU, then the benchmarks.
+# Everything that needs a GPU, in one call: the check that users have, every test that moves to a GPU, the benchmarks.
 # Usage: tests/gpu_check.sh [FOLDER] [benchmark options]. PYTHON names the interpreter.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 python=${PYTHON:-.venv/bin/python}
-"$python" -c "import torch; print(torch.cuda.get_device_name())"
-"$python" -m pytest -q tests/kernels tests/features tests/test_cuda.py
+"$python" -c "import sys, sigtorch.cli; sys.exit(sigtorch.cli.main(['check', '--device', 'cuda']))"
+"$python" -m pytest -q tests/kernels tests/features tests/models tests/test_cuda.py
 "$python" -m tests.benchmarks --device cuda "$@"

@@ -146,6 +146,10 @@ class Operators(TorchDispatchMode):
         super().__init__()
         self.log = log
 
+    @classmethod
+    def _should_skip_dynamo(cls):  # nothing is compiled, and the guard against it takes seconds to import
+        return False
+
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         with torch._C.DisableTorchFunction():
             return self.run(func, func.overloadpacket.__name__, list(args), kwargs or {})
@@ -262,6 +266,7 @@ def _cuda_module(log):
         "device_count": lambda: 2,
         "current_device": lambda: _thread.current.index,
         "get_device_name": lambda device=None: "simulated",
+        "get_device_capability": lambda device=None: (9, 0),
         "mem_get_info": lambda device=None: (log.memory - log.live_bytes, log.memory),
         "device": _current,
         "device_of": lambda tensor: _current(device_of(tensor)),

@@ -43,7 +43,7 @@ def assert_alike(found, expected):
     assert len(found.rows) == len(expected.rows) > 0
     for ours, theirs in zip(found.scores, expected.scores, strict=True):
         assert ours["probe"].tolist() == theirs["probe"].tolist()
-        assert ours["score"] == pytest.approx(theirs["score"], abs=1e-4 * np.ptp(theirs["score"]))
+        assert ours["score"] == pytest.approx(theirs["score"], abs=1e-4 * float(np.ptp(theirs["score"])))
     for ours, theirs in zip(found.rows, expected.rows, strict=True):
         rates = [name for name, value in theirs.items() if name.endswith("_pct") and isinstance(value, float)]
         assert {name: ours[name] for name in rates} == pytest.approx(
