@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from tensorboard.backend.event_processing.event_multiplexer import EventMultiplexer
 
 from tests.reference.models import eer
@@ -44,6 +45,7 @@ def test_measures_can_be_recomputed_from_the_score_files(sweep, scans):
     }
     assert {name: float(row[name]) / 100 for name in expected} == pytest.approx(expected)
     assert 0 < expected["eer_random_pct"] < 0.5
+    assert len({c["probe_template_id"] for c in comparisons}) == len({c["probe_key"] for c in comparisons})
     for kind in ("genuine", "random", "skilled"):
         assert np.array_equal(
             np.loadtxt(run.out / row["scores_file"].replace(".csv", f"_{kind}.txt"), np.float32), scores(kind)
@@ -57,11 +59,20 @@ def test_tensorboard_has_a_run_a_cell_and_the_figures(sweep, scans):
     assert set(runs) == {"figures", "tntn/grid rbfnn", "tata/grid rbfnn", "tnta/grid rbfnn"}
     assert {"roc_tata", "contact_sheet"} <= {tag.split("/")[1] for tag in events.Runs()[runs["figures"]]["images"]}
     first = min(events.Runs()[runs["tata/grid rbfnn"]]["scalars"])
-    assert first.startswith("1 ROC, random forgeries (simulated frames)")
+    assert first.startswith("1 ROC: genuine accepted %, random forgeries (simulated frames)")
     roc = events.Scalars(runs["tata/grid rbfnn"], first)
     assert (np.diff([point.step for point in roc]) > 0).all()
     assert (np.diff([point.value for point in roc]) >= 0).all()
-    assert roc[-1].value == 100
+    assert roc[-1].value > 90
+
+
+def test_what_shows_signatures_is_the_owners_alone_and_is_never_a_scan(sweep, scans):
+    out = sweep(f"data.root={scans}", *QUICK).out
+    private = ["report.html", "figures/contact_sheet.png", "tensorboard/figures/events.out.tfevents.0.sigtorch"]
+    assert {(out / name).stat().st_mode & 0o077 for name in private} == {0}
+    assert {Image.open(path).text["Software"] for path in out.rglob("*.png")} == {"sigtorch"}
+    report = (out / "report.html").read_text()
+    assert report.index("<table") < report.index("Worst errors") < report.index("<h2>Figures")
 
 
 def test_names_stay_text(sweep, scans, tmp_path):

@@ -37,6 +37,8 @@ def gather(trials: Iterable[Trial], name: str, meaning: Meaning) -> Gathered:
     numbers: dict[tuple[str, str], array] = defaultdict(lambda: array("i"))
     unscored = 0
     for trial in trials:
+        if not trial.kind:
+            raise SigtorchError(f"{name} has a score, {trial.score:g}, that is not labelled as its first ones are")
         if isnan(trial.score):
             unscored += 1
             continue
