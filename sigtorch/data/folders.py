@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import compress, filterfalse
 from pathlib import Path
 
-from sigtorch.data.files import scan_files
+from sigtorch.data.columns import lists_labels
+from sigtorch.data.files import SCAN_SUFFIXES, scan_files, visible_entries
 from sigtorch.data.layouts import MANIFEST_HELP, Place, Places, is_role, labelled_readings, plain_reading
 from sigtorch.data.marks import NAMINGS, marked_as_forged
 from sigtorch.data.names import printable
@@ -31,6 +32,8 @@ def read_folder(root: Path, pattern: Pattern | None = None) -> Dataset:
         advice = suggest_pattern(paths, root) or PATTERN_HELP
         raise SigtorchError(printable(f"{problem} {root}: {doubt}.\n{advice}\n{MANIFEST_HELP}")) from None
     dataset = _dataset(root, layout, paths, places)
+    if not pattern and not dataset.found["forged"]:
+        _require_no_listing(root, paths)
     if pattern or dataset.found["writers"] != 1 or layout in NAMINGS or not (advice := suggest_pattern(paths, root)):
         return dataset
     several = printable(f"{root} reads as one writer's scans, but their names suggest several writers.\n{advice}")
@@ -43,6 +46,7 @@ def read_own_folder(root: Path) -> Dataset:
     """A folder that the user says is one person's, whatever it is called. Marked forgeries are left out."""
     root = root.resolve()
     paths = _scans(root)
+    _require_no_listing(root, paths)
     for layout, places in labelled_readings(paths, root).items():
         if not _doubt(paths, places, root, stated=False):
             return _dataset(root, layout, paths, places)
@@ -81,6 +85,18 @@ def _scans(root: Path) -> list[Path]:
     if not paths:
         raise SigtorchError(printable(f"{root} holds no images"))
     return paths
+
+
+def _require_no_listing(root: Path, paths: list[Path]) -> None:
+    """Scans are not taken as genuine while a list beside them may say otherwise."""
+    folders = {folder for parent in {path.parent for path in paths} for folder in (parent, *parent.parents)}
+    for folder in sorted(folder for folder in folders if folder.is_relative_to(root)):
+        for entry in visible_entries(folder):
+            if not entry.name.lower().endswith(SCAN_SUFFIXES) and entry.is_file() and lists_labels(Path(entry)):
+                raise SigtorchError(
+                    f"{printable(entry.path)} seems to label the scans in {printable(root.name)}. Give its path in "
+                    "place of the folder's, or move it away if all of the scans are genuine."
+                )
 
 
 def _by_pattern(paths: Sequence[Path], root: Path, pattern: Pattern) -> Places:

@@ -19,6 +19,7 @@ COLUMNS = ("path", "writer", "kind", "framed", "split", "page", *BOX)
 _FRAMED = {**YES_OR_NO, "": None}
 _SPLITS = {"train": "train", "test": "test", "": None}
 _OTHER_BOX = re.compile(r"b?box|[xy]_?(min|max|[012])|left|top")
+_NO_ONE = re.compile(r"NaN|nan|NA|#?N/A|n/a|NULL|null|None|[?-]+|#[A-Z/0]+[!?]")  # Nan and Na are names
 T = TypeVar("T")
 
 
@@ -85,6 +86,8 @@ def _sample(where: str, record: dict[str, str], folder: Path) -> Sample:
     for column in ("path", "writer"):
         if not record[column]:
             raise SigtorchError(f"{where}: {column} is empty")
+    if _NO_ONE.fullmatch(record["writer"]):
+        raise SigtorchError(f"{where}: the writer is {record['writer']}, which marks a missing value")
     if "\0" in record["path"]:
         raise SigtorchError(f"{where}: path holds a null character")
     kind = meaning("kind", KIND_TOKENS, "genuine, skilled or simple") if "kind" in record else Kind.GENUINE

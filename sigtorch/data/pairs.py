@@ -26,6 +26,7 @@ _MEANS_GENUINE = {
     **dict.fromkeys(("same", "match", "similar", "authentic"), True),
     **dict.fromkeys(("different", "mismatch", "dissimilar", "impostor", "random"), False),
 }
+_PROBE = re.compile("probe|question|query|test|second|2", re.IGNORECASE)  # a column that is not the reference
 _HEAD = 20  # lines among which the first pair must be
 _MIN_AGREEMENT = 0.95  # of each label's pairs with what the paths say: lists have slips, but not many
 
@@ -58,7 +59,7 @@ def read_pairs(path: Path, text: str, pattern: Pattern | None = None) -> Dataset
 
 
 def _table(path: Path, text: str) -> tuple[str, list[Row]] | None:
-    """The name of the labels' column, if any, and rows of first scan, second scan and label."""
+    """The name of the labels' column, if any, and rows of reference, probe and label."""
     for separator in (*SEPARATORS, " "):
         spaced = text.replace("\t", " ") if separator == " " else text
         lines = spaced.split("\n", _HEAD)[:_HEAD]
@@ -70,6 +71,8 @@ def _table(path: Path, text: str) -> tuple[str, list[Row]] | None:
         header = head[first - 1].cells if first and len(head[first - 1].cells) >= len(cells) else [""] * len(cells)
         scans = [at for at, cell in enumerate(cells) if names_a_scan(cell)]
         label = _label_column(path, cells, header, scans)
+        if _PROBE.search(header[scans[0]]) and not _PROBE.search(header[scans[1]]):
+            scans.reverse()
         rows = []
         for row in islice(rows_of(spaced, separator, path), first, None):
             picked = [row.cells[at] if at < len(row.cells) else "" for at in (*scans, label)]

@@ -11,7 +11,7 @@ from sigtorch.data.files import SCAN_SUFFIXES
 from sigtorch.errors import SigtorchError
 
 SEPARATORS = ",;\t|"
-_NAMES_A_SCAN = re.compile(rf"({'|'.join(map(re.escape, SCAN_SUFFIXES))})\b", re.IGNORECASE)
+NAMES_A_SCAN = re.compile(rf"({'|'.join(map(re.escape, SCAN_SUFFIXES))})\b", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -44,7 +44,7 @@ def rows_of(text: str, separator: str, path: Path) -> Iterator[Row]:
 
 
 def _is_row(line: str, separator: str) -> bool:
-    return separator in line and bool(_NAMES_A_SCAN.search(line))
+    return separator in line and bool(NAMES_A_SCAN.search(line))
 
 
 def names_a_scan(cell: str) -> bool:

@@ -84,6 +84,15 @@ def test_a_folders_manifest_is_used_in_any_case(tmp_path, name):
     assert labels(tmp_path) == PAIR
 
 
+@pytest.mark.parametrize("name", ["labels.csv", "manifest (1).csv", "1/manifest.csv"])
+def test_a_list_of_labels_among_the_scans_is_not_overlooked(tmp_path, name):
+    (tree(tmp_path, PLAIN) / "sizes.csv").write_text("file,bytes,colour\n1/0.png,9,false")
+    assert load_dataset(tmp_path).found["genuine"] == len(PLAIN)
+    (tmp_path / name).write_text("file,status\n1/0.png,forged")
+    with pytest.raises(SigtorchError, match="seems to label the scans"):
+        load_dataset(tmp_path)
+
+
 @pytest.mark.parametrize("later", ["", 'd.png,2,a nib of 5"', "x" * 200_000])
 def test_an_unclosed_quote_is_an_error_with_its_line(tmp_path, later):
     rows = ['a.png,1,"two\nlines, closed"', 'b.png,1,"smudged', "c.png,2,", later]

@@ -35,6 +35,7 @@ def test_spreadsheet_forms_read_alike(tmp_path, content):
         ("file,person\na.png,1", "no header row"),
         ("path,writer\n", "lists no scans"),
         ("path,writer\na.png,", "line 2: writer is empty"),
+        ("path,writer\na.png,#N/A", "line 2: .* missing value"),
         ("path,writer\na,b.png,1", "line 2: more cells"),
         ("path,writer,kind\na.png,1,maybe", "line 2: kind must be"),
         ("path,writer,split\na.png,1,dev", "line 2: split must be"),

@@ -18,6 +18,7 @@ FORMS = {
     "header": ("img1;img2;label\n", "{0};{1};{forged}.0"),
     "pandas": (",first,second,is_same\n", "{index},{0},{1},{same}"),
     "label first": ("", "{same} {0} {1}"),
+    "probe first": ("questioned,reference,label\n", "{1},{0},{same}"),
     "words": ("", "{0},{1},{word}"),
 }
 
