@@ -12,7 +12,16 @@ import numpy as np
 import torch
 
 import sigtorch
-from sigtorch.extraction.parts import PLAIN, Opaque, home_of, is_installed, module_of, parts_of, source_of
+from sigtorch.extraction.parts import (
+    PLAIN,
+    Opaque,
+    home_of,
+    is_foundation,
+    is_installed,
+    module_of,
+    parts_of,
+    source_of,
+)
 
 _PACKAGE = Path(sigtorch.__file__).parent
 _INK_CODE = "data", "imaging", "kernels", "extraction"
@@ -102,10 +111,9 @@ def _named_files(extractor: object, settings: object) -> Iterator[Path]:
 
 def _sources(module: str) -> list[Path]:
     """The source of the module's package. A user's lone module may import any beside it, so those count too."""
-    package = module.partition(".")[0]
-    if package in {"sigtorch", "torch", *sys.stdlib_module_names}:
+    if is_foundation(module):
         return []
     files = [source] if (source := source_of(module)) else []
-    if folders := getattr(sys.modules.get(package), "__path__", None):
+    if folders := getattr(sys.modules.get(module.partition(".")[0]), "__path__", None):
         return files + [file for folder in folders for file in Path(folder).rglob("*.py")]
     return files + list(source.parent.glob("*.py")) if source and not is_installed(module) else files

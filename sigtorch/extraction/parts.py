@@ -64,12 +64,17 @@ def source_of(module: str) -> Path | None:
     return Path(file) if file else None
 
 
+def is_foundation(module: str) -> bool:
+    """Whether it is part of sigtorch, PyTorch or Python. A user's own `statistics.py` is not."""
+    package, source = module.partition(".")[0], source_of(module)
+    standard = package in sys.stdlib_module_names and (source is None or source.is_relative_to(sys.base_prefix))
+    return standard or package in ("sigtorch", "torch")
+
+
 def is_installed(module: str) -> bool:
     """False for a user's own scripts, notebooks and editable packages."""
-    if module.partition(".")[0] in {"sigtorch", "torch", *sys.stdlib_module_names}:
-        return True
     source = source_of(module)
-    return source is not None and not {"site-packages", "dist-packages"}.isdisjoint(source.parts)
+    return is_foundation(module) or bool(source and {"site-packages", "dist-packages"}.intersection(source.parts))
 
 
 def _members(part: object) -> list[object]:

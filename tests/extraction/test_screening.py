@@ -46,3 +46,11 @@ def test_too_many_failures_stop_the_run(refusal, folder):
     for path in folder.glob("*/forged/*"):
         path.write_bytes(b"")
     assert "24 of 96 files are unusable" in refusal(f"data.root={folder}", *QUICK)
+
+
+def test_a_jpeg_beside_each_png_changes_no_result(sweep, scans, folder):
+    for path in list(folder.rglob("*.png")):
+        Image.open(path).save(path.with_name(f"0{path.stem}.jpg"), quality=80)
+    twinned = sweep(f"data.root={folder}", *QUICK)
+    assert twinned.measures == sweep(f"data.root={scans}", *QUICK).measures
+    assert twinned.record["duplicates"] == 96

@@ -192,3 +192,20 @@ def test_clearing_and_eviction_delete_only_what_is_ours(tmp_path, capsys):
     assert not pack.path.exists()
     assert main(["cache", "--clear", "--dir", str(tmp_path)]) == 0
     assert {path for path in tmp_path.rglob("*") if path.is_file()} == theirs
+
+
+OTHER_JOB = """
+import pathlib, sys
+from sigtorch.data.load import load_dataset
+from sigtorch.extraction import streaming, tables, work
+from sigtorch.features.grid import GridFeatures
+from sigtorch.kernels.backend import Backend
+tables.READ_BYTES_A_SECOND = float("inf")
+options = work.Options(backend=Backend.choose("cpu"), cache=pathlib.Path(sys.argv[2]))
+streaming.extract(load_dataset(sys.argv[1]).samples, [work.Request("any name", GridFeatures())], options)
+"""
+
+
+def test_a_job_in_another_process_on_another_copy_of_the_files_does_this_ones_work(run, scans, tmp_path):
+    subprocess.run([sys.executable, "-c", OTHER_JOB, scans / "001", tmp_path / "cache"], check=True)
+    assert run() == Outcome(run(cache=None).rows, 0, 0)
