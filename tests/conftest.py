@@ -29,7 +29,8 @@ def backend(request):
     if request.param == "triton" and not find_spec("triton"):
         pytest.skip("Triton is not installed")
     device = "cuda:0" if request.param != "numba" and torch.cuda.is_available() else "cpu"
-    return Backend(torch.device(device), request.param, conv_thinning=request.param == "torch")
+    plain = request.param == "torch"
+    return Backend(torch.device(device), request.param, conv_thinning=plain, conv_cells=plain)
 
 
 @pytest.fixture(scope="session")

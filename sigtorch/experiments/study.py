@@ -28,7 +28,7 @@ def carry_out(plan: Plan, watcher: Watcher) -> list[Study]:
     with using_threads(plan.threads):
         if plan.datasets[0].embeddings is None:
             with watcher.progress("Loading kernels (the first run compiles them)", 1), watcher.stage("kernels"):
-                load_kernels(plan.reading.options.backend)
+                load_kernels(plan.reading.options.backend, requests_of([cell.method for cell in plan.cells]))
         with watcher.stage("extract"):
             others = [Corpus.read(dataset, [], plan.reading, watcher) for dataset in plan.training_sets]
         plan = replace(plan, learning=replace(plan.learning, others=others))

@@ -10,6 +10,7 @@ import torch
 from sigtorch.data.load import load_dataset
 from sigtorch.kernels.backend import Backend
 from tests.benchmarks.commands import commands, compiling, scale, sweeps
+from tests.benchmarks.counts import counts
 from tests.benchmarks.experiments import azzopardi, fannas, shared, skilled
 from tests.benchmarks.extraction import copies, features, inputs
 from tests.benchmarks.slants import slants
@@ -17,7 +18,7 @@ from tests.benchmarks.stages import stages
 from tests.benchmarks.timing import Bench
 from tests.scans import write_scans
 
-IN_ONE_PROCESS = stages, features, inputs, copies, azzopardi, fannas, skilled, shared, slants
+IN_ONE_PROCESS = stages, features, inputs, copies, azzopardi, fannas, skilled, shared, slants, counts
 PARTS = {part.__name__: part for part in (*IN_ONE_PROCESS, compiling, sweeps, commands, scale)}
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
