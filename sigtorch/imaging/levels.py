@@ -1,5 +1,6 @@
 """Tell ink from paper by a scan's grey levels."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,10 @@ class Levels(NamedTuple):
     faint: int
     firm: int
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (a tuple of three numbers)
     def tones(self) -> np.ndarray:
         """For each grey level: 0 at the paper's, `INK` at the threshold, and 255 from the mean ink's on."""
-        return np.minimum(np.maximum(self.paper - np.arange(256), 0) * INK // self.firm, 255)
+        return np.minimum(np.maximum(self.paper - np.arange(256), 0) * INK // self.firm, 255).astype(np.uint8)
 
 
 def find_levels(counts: np.ndarray) -> Levels | None:

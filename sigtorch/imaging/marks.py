@@ -8,10 +8,21 @@ import numpy as np
 from sigtorch.imaging.levels import Levels, find_levels
 from sigtorch.kernels.components import label_runs
 from sigtorch.kernels.jit import brief_kernel
-from sigtorch.kernels.scan import dark_runs, histogram, paint_runs, piece_boxes
-
-Bounds = tuple[int, int, int, int]  # top, bottom, left, right
-TOP, BOTTOM, LEFT, RIGHT, AREA = range(5)  # the columns of a table of pieces
+from sigtorch.kernels.scan import (
+    AREA,
+    BOTTOM,
+    LEFT,
+    RIGHT,
+    ROW,
+    START,
+    STOP,
+    TOP,
+    Bounds,
+    dark_runs,
+    histogram,
+    paint_runs,
+    piece_boxes,
+)
 
 STILL_PAPER = 0.7  # of the margins' level; a signature's box that is darker than this is filled with ink
 
@@ -58,7 +69,7 @@ class Marks:
         """The bounds of the signature and of all long pieces, or failing those of the scan."""
         return self.bounds_of(self.kept | (np.maximum(self.heights, self.widths) >= LONGEST_BLOT)) or self.canvas
 
-    @property
+    @cached_property
     def size(self) -> int:
         top, bottom, left, right = self.spread
         return max(bottom - top, right - left)
@@ -67,7 +78,7 @@ class Marks:
         pieces = self.pieces[wanted]
         if not len(pieces):
             return None
-        low, high = pieces.min(0).tolist(), pieces.max(0).tolist()
+        low, high = np.minimum.reduce(pieces).tolist(), np.maximum.reduce(pieces).tolist()
         return low[TOP], high[BOTTOM], low[LEFT], high[RIGHT]
 
     def paint(self, wanted: np.ndarray, bounds: Bounds) -> np.ndarray:
@@ -77,25 +88,28 @@ class Marks:
 
 def find_marks(grey: np.ndarray, *, despeckle: bool = True) -> Marks | None:
     """`grey` is read-only and on even paper. None if it is blank."""
-    levels = find_levels(histogram(grey, 0, len(grey), 0, grey.shape[1]))
+    levels = find_levels(histogram(grey, (0, len(grey), 0, grey.shape[1])))
     if levels is None:
         return None
-    marks = marks_at(grey, levels, despeckle=despeckle)
+    marks = _marks_at(grey, levels, despeckle=despeckle)
     if marks.bounds is None:
         return marks
     # Margins may be another white than the paper under the signature, which is the one that counts.
-    inner = find_levels(histogram(grey, *marks.bounds))
+    inner = find_levels(histogram(grey, marks.bounds))
     if inner is None or inner.paper == levels.paper or inner.paper <= STILL_PAPER * levels.paper:
         return marks
-    closer = marks_at(grey, inner, despeckle=despeckle)
+    closer = _marks_at(grey, inner, despeckle=despeckle)
     return closer if closer.bounds else marks
 
 
-def marks_at(grey: np.ndarray, levels: Levels, *, despeckle: bool) -> Marks:
+def _marks_at(grey: np.ndarray, levels: Levels, *, despeckle: bool) -> Marks:
     runs = dark_runs(grey, levels.paper - levels.faint, levels.paper - levels.firm)
-    labels = label_runs(runs[0], runs[1], runs[2])
-    pieces = piece_boxes(runs, labels)
-    return Marks(grey, levels, runs, labels, pieces, *_signature(pieces, despeckle))
+    labels, pieces = piece_boxes(runs, label_runs(runs[ROW], runs[START], runs[STOP]))
+    extents, kept = np.empty(len(pieces), np.int64), np.empty(len(pieces), bool)
+    total = _major_strokes(pieces, extents, kept)
+    if total and not despeckle:
+        kept = pieces[:, AREA] > 0
+    return Marks(grey, levels, runs, labels, pieces, kept, _grow(pieces, extents, total, kept) if total else None)
 
 
 def stroke_width(mask: np.ndarray) -> float:
@@ -104,23 +118,32 @@ def stroke_width(mask: np.ndarray) -> float:
     return float(2 * np.count_nonzero(mask) / max(edges * np.pi / 4, 1))
 
 
-def _signature(pieces: np.ndarray, despeckle: bool) -> tuple[np.ndarray, Bounds | None]:
-    """The box starts at the major strokes and grows to nearby minor ones. Dots and ruled lines never widen it."""
-    heights, widths, areas = pieces[:, BOTTOM] - pieces[:, TOP], pieces[:, RIGHT] - pieces[:, LEFT], pieces[:, AREA]
-    extents = np.maximum(heights, widths)
-    extents[(extents >= RULED_ASPECT * np.minimum(heights, widths)) & (areas >= RULED_FILL * heights * widths)] = 0
-    is_stroke = (extents >= LONGEST_BLOT) | ((extents >= SHORTEST_STROKE) & (areas < BLOT_FILL * extents**2))
-    strokes = areas[is_stroke]
-    total, largest = int(strokes.sum()), int(strokes.max(initial=0))
-    if largest <= LEAST_STROKE * int(areas.sum()):
-        return np.zeros(len(pieces), bool), None
-    kept = is_stroke & (areas >= min(MAJOR * total, largest)) if despeckle else areas > 0
-    return kept, _grow(pieces, extents, total, kept)
+@brief_kernel
+def _major_strokes(pieces: np.ndarray, extents: np.ndarray, kept: np.ndarray) -> int:
+    """Flag them in `kept`, and write each piece's longer side, or 0 if it is ruled. Returns the ink of all strokes."""
+    everything, total, largest = 0, 0, 0
+    for index in range(len(pieces)):
+        height, width = pieces[index, BOTTOM] - pieces[index, TOP], pieces[index, RIGHT] - pieces[index, LEFT]
+        area, extent = pieces[index, AREA], max(height, width)
+        if extent >= RULED_ASPECT * min(height, width) and area >= RULED_FILL * height * width:
+            extent = 0
+        is_stroke = extent >= LONGEST_BLOT or (extent >= SHORTEST_STROKE and area < BLOT_FILL * (extent * extent))
+        extents[index], kept[index], everything = extent, is_stroke, everything + area
+        if is_stroke:
+            total, largest = total + area, max(largest, area)
+    is_dust = largest <= LEAST_STROKE * everything
+    for index in range(len(pieces)):
+        area = pieces[index, AREA]
+        kept[index] = kept[index] and not is_dust and (area >= MAJOR * total or area == largest)
+    return 0 if is_dust else total
 
 
 @brief_kernel
 def _grow(pieces: np.ndarray, extents: np.ndarray, total: int, kept: np.ndarray) -> Bounds:
-    """Add to `kept` the minor pieces near it until there are no more, and then the dots inside its bounds."""
+    """Add to `kept` the minor pieces near it until there are no more, and then the dots inside its bounds.
+
+    So dots and ruled lines never widen the box.
+    """
     top, bottom, left, right, growing = 1 << 30, 0, 1 << 30, 0, True
     while growing:
         for index in range(len(pieces)):

@@ -1,9 +1,11 @@
 """Whatever the scan's background, make it even, light paper: polarity, shadows and scanner edges."""
 
+import math
+
 import numpy as np
 from PIL import Image
 
-from sigtorch.kernels.scan import block_extremes, dark_runs, max_down, scaled_rows
+from sigtorch.kernels.scan import block_extremes, dark_runs, dilated, scale_rows
 
 BLOCKS = 24  # along the short side: each is then wider than a pen and narrower than a shadow
 SMALLEST_BLOCK = 8  # pixels
@@ -55,11 +57,6 @@ def read_only(grey: np.ndarray) -> np.ndarray:
     return grey
 
 
-def dilated(levels: np.ndarray, reach: int) -> np.ndarray:
-    """The greatest uint8 level in a square of side 2 * reach + 1, clipped at the borders."""
-    return max_down(max_down(levels, reach), reach)
-
-
 def _closing(levels: np.ndarray, reach: int, further: int = 0) -> np.ndarray:
     return ~dilated(~dilated(levels, reach), reach + further)
 
@@ -97,7 +94,9 @@ def _divided(grey: np.ndarray, paper: np.ndarray, factor: int) -> np.ndarray:
     lit = levels > UNLIT * paper.max()
     gains = np.where(lit, LEVELLED_PAPER / levels.clip(1), 0).astype(np.float32)
     offsets = np.where(lit, 0.5, LEVELLED_PAPER).astype(np.float32)
-    return scaled_rows(grey, gains.take(paper).repeat(factor, 1), offsets.take(paper).repeat(factor, 1), factor)
+    out = np.empty_like(grey)
+    scale_rows(grey, gains.take(paper).repeat(factor, 1), offsets.take(paper).repeat(factor, 1), factor, out)
+    return out
 
 
 def _rims(image: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -106,8 +105,8 @@ def _rims(image: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def _dark_sides(grey: np.ndarray, paper: int) -> list[int]:
-    rims = enumerate(_rims(grey))
-    return [turns for turns, rim in rims if np.count_nonzero(rim < DARK * paper) > EDGE_COVER * len(rim)]
+    dark, rims = math.ceil(DARK * paper), enumerate(_rims(grey))
+    return [turns for turns, rim in rims if np.count_nonzero(rim < dark) > EDGE_COVER * len(rim)]
 
 
 def _without_dark_edges(grey: np.ndarray, paper: int) -> np.ndarray:

@@ -2,120 +2,106 @@
 
 import numpy as np
 
-from sigtorch.kernels.jit import brief_kernel, kernel
+from sigtorch.kernels.jit import bare_kernel, brief_kernel
+from sigtorch.kernels.scan import Bounds
 
+X, CENTRE, THICKNESS, MASS = range(4)  # the columns of a table of crossings
 MOST_CROSSINGS = 96  # in one column, on average; no form is ruled more closely
-ROW_SIGHT = 5  # gaps; two pieces this far apart fix the slope of a row well enough
+Curve = tuple[float, float, float]
 
 
-@kernel
-def crossings(
-    grey: np.ndarray, window: tuple[int, int, int, int], step: int, upright: bool, paper: int, faint: int
-) -> np.ndarray:
-    """(crossings, 4): x, centre, thickness and summed darkness where every `step`th column crosses ink.
+def crossings(grey: np.ndarray, window: Bounds, step: int, upright: bool, paper: int, faint: int) -> np.ndarray:
+    """(crossings, 4): x, centre, thickness and summed darkness where every `step`th column of the window crosses ink.
 
-    `window` is top, bottom, left, right. With `upright`, all is as for the transposed scan.
+    With `upright`, all is as for the transposed scan, the window too.
     """
     top, bottom, left, right = window
     found = np.empty((((right - left) // step + 1) * min(MOST_CROSSINGS, bottom - top), 4))
+    strides = (grey.shape[1], 1) if upright else (1, grey.shape[1])
+    return found[: _crossings(grey.ravel(), strides, window, step, paper, paper - faint, found)]
+
+
+@bare_kernel
+def _crossings(
+    grey: np.ndarray, strides: tuple[int, int], window: Bounds, step: int, paper: int, limit: int, found: np.ndarray
+) -> int:
+    top, bottom, left, right = window
     count = 0
     for x in range(left + step // 2, right, step):
-        thickness, mass, moment = 0, 0, 0
-        for y in range(top, bottom + 1):
-            darkness = 0 if y == bottom else paper - (grey[x, y] if upright else grey[y, x])
-            if darkness >= faint:
-                thickness, mass, moment = thickness + 1, mass + darkness, moment + darkness * y
-            elif thickness:
-                if count < len(found):
-                    found[count, 0], found[count, 1] = x, moment / mass
-                    found[count, 2], found[count, 3] = thickness, mass
-                    count += 1
-                thickness, mass, moment = 0, 0, 0
-    return found[:count]
+        y = top
+        while y < bottom:
+            if grey[np.uint64(x * strides[0] + y * strides[1])] <= limit and count < len(found):
+                first, mass, moment = y, 0, 0
+                while y < bottom and grey[np.uint64(x * strides[0] + y * strides[1])] <= limit:
+                    darkness = paper - grey[np.uint64(x * strides[0] + y * strides[1])]
+                    mass, moment, y = mass + darkness, moment + darkness * y, y + 1
+                found[count, X], found[count, CENTRE] = x, moment / mass
+                found[count, THICKNESS], found[count, MASS] = y - first, mass
+                count += 1
+            y += 1
+    return count
 
 
-@kernel
 def best_line(points: np.ndarray, slopes: np.ndarray, width: float, reach: float) -> tuple[int, float, float]:
-    """Hough's vote among points (x, y, ...): the count, slope and y at x = 0 of the fullest band 2 * `width` high.
+    """Hough's vote among crossings: the count, slope and y at x = 0 of the fullest band that is 2 * `width` high.
 
     No line may meet x = 0 further than `reach` from the origin.
     """
-    most, best_slope, best_bin = 0, 0.0, 0
+    xs, ys = (points[:, X] / width).astype(np.float32), ((points[:, CENTRE] + reach) / width).astype(np.float32)
     votes = np.empty(int(2 * reach / width) + 3, np.int32)
-    for slope in slopes:
+    most, slope, place = _best_line(xs, ys, slopes, np.empty(len(xs), np.int32), votes)
+    return most, slope, place * width - reach
+
+
+@bare_kernel
+def _best_line(
+    xs: np.ndarray, ys: np.ndarray, slopes: np.ndarray, bins: np.ndarray, votes: np.ndarray
+) -> tuple[int, float, int]:
+    most, best_slope, best_bin = 0, 0.0, 0
+    for turn in range(len(slopes)):
+        slope, fullest = slopes[turn], np.int32(0)
         for index in range(len(votes)):
             votes[index] = 0
-        for point in range(len(points)):
-            index = int((points[point, 1] - slope * points[point, 0] + reach) * (1 / width))
-            votes[np.uint64(index)] += 1
-            votes[np.uint64(index + 1)] += 1
-        fullest = 0
-        for index in range(len(votes)):
-            fullest = max(fullest, votes[index])
+        for point in range(len(xs)):
+            bins[point] = ys[point] - np.float32(slope) * xs[point]
+        for point in range(len(xs)):
+            votes[np.uint32(bins[point])] += 1
+        for index in range(len(votes) - 1):
+            fullest = max(fullest, np.int32(votes[index] + votes[index + 1]))
         if fullest > most:
             most, best_slope, best_bin = fullest, slope, 0
-            while votes[best_bin] < most:
+            while votes[best_bin] + votes[best_bin + 1] < most:
                 best_bin += 1
-    return most, best_slope, best_bin * width - reach
+    return most, best_slope, best_bin + 1
 
 
-@brief_kernel
-def parabola(points: np.ndarray, chosen: np.ndarray) -> tuple[tuple[float, float, float], float, np.ndarray]:
-    """The least-squares parabola through the chosen points (x, y, ...), at a tenth of `np.polyfit`'s cost.
+def parabola(points: np.ndarray, chosen: np.ndarray) -> tuple[Curve, float, np.ndarray]:
+    """The least-squares parabola through the chosen crossings, at a tenth of `np.polyfit`'s cost.
 
     Returns its coefficients, highest first; how far it lies from a straight line (root mean square); and each point's
     distance from it. All are NaN for fewer than three columns.
     """
+    distances = np.empty(len(points))
+    return *_parabola(points, chosen, distances), distances
+
+
+@brief_kernel
+def _parabola(points: np.ndarray, chosen: np.ndarray, distances: np.ndarray) -> tuple[Curve, float]:
     count, mean_x, mean_y = 0, 0.0, 0.0
     for index in range(len(points)):
         if chosen[index]:
-            count, mean_x, mean_y = count + 1, mean_x + points[index, 0], mean_y + points[index, 1]
+            count, mean_x, mean_y = count + 1, mean_x + points[index, X], mean_y + points[index, CENTRE]
     mean_x, mean_y = mean_x / count, mean_y / count
     x2, x3, x4, xy, x2y = 0.0, 0.0, 0.0, 0.0, 0.0
     for index in range(len(points)):
         if chosen[index]:
-            x, y = points[index, 0] - mean_x, points[index, 1] - mean_y
+            x, y = points[index, X] - mean_x, points[index, CENTRE] - mean_y
             x2, x3, x4, xy, x2y = x2 + x * x, x3 + x * x * x, x4 + x * x * x * x, xy + x * y, x2y + x * x * y
     # What is left of x squared, once the constant and x have explained what they can.
     left = x4 - x2 * x2 / count - x3 * x3 / x2
     a = (x2y - xy * x3 / x2) / left
     b, c = (xy - a * x3) / x2, mean_y - a * x2 / count
-    distances = np.empty(len(points))
     for index in range(len(points)):
-        x = points[index, 0] - mean_x
-        distances[index] = abs(points[index, 1] - (a * x + b) * x - c)
-    return (a, b - 2 * a * mean_x, (a * mean_x - b) * mean_x + c), abs(a) * (left / count) ** 0.5, distances
-
-
-@brief_kernel
-def longest_row(feet: np.ndarray, steepest: float, widest_gap: float, taller: float) -> np.ndarray:
-    """Indices of the most pieces of like height that stand side by side on one straight line.
-
-    `feet` is (pieces, 5) from left to right: centre x, bottom, height, width, and how far off the line each may stand.
-    `widest_gap` is in the first piece's longer side, and `taller` is the greatest ratio to its height.
-    """
-    best, row = np.empty(len(feet), np.int64), np.empty(len(feet), np.int64)
-    most = 0
-    for first in range(len(feet)):
-        x, y, height = feet[first, 0], feet[first, 1], feet[first, 2]
-        gap = widest_gap * max(height, feet[first, 3])
-        for second in range(first + 1, len(feet)):
-            run = feet[second, 0] - x
-            if run > ROW_SIGHT * gap:
-                break
-            slope = (feet[second, 1] - y) / run
-            if not abs(slope) <= steepest:
-                continue
-            count, end = 0, x
-            for other in range(first, len(feet)):
-                piece = feet[other]
-                if piece[0] - piece[3] / 2 > end + ROW_SIGHT * gap:
-                    break
-                is_alike = piece[2] <= taller * height + 1 and height <= taller * piece[2] + 1
-                stands = abs(piece[1] - y - slope * (piece[0] - x)) <= piece[4]
-                if is_alike and stands and piece[0] - piece[3] / 2 <= end + gap:
-                    row[count], end = other, piece[0] + piece[3] / 2
-                    count += 1
-            if count > most:
-                most, best, row = count, row, best
-    return best[:most]
+        x = points[index, X] - mean_x
+        distances[index] = abs(points[index, CENTRE] - (a * x + b) * x - c)
+    return (a, b - 2 * a * mean_x, (a * mean_x - b) * mean_x + c), abs(a) * (left / count) ** 0.5

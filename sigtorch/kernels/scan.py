@@ -1,103 +1,123 @@
 """Passes over one whole scan, made while it is still in the cache of the core that decoded it.
 
-All are plain loops: array expressions, lists and NumPy's reductions take much longer to compile.
+Each kernel is plain loops over arrays that its caller allocates, since anything else takes much longer to compile.
 """
 
 import numpy as np
 
-from sigtorch.kernels.jit import brief_kernel, kernel, lowest_bit
+from sigtorch.kernels.jit import bare_kernel, brief_kernel, lowest_bit
 
+TOP, BOTTOM, LEFT, RIGHT, AREA = range(5)  # the columns of a table of pieces
+ROW, START, STOP, INKED = range(4)  # the rows of a table of runs
 PIXELS_A_RUN = 24  # handwriting has fewer runs than this allows for; a scan with more is read twice
+LANES = 8  # paper repeats one level, and a single table of counts would stall on its own last write
+GROUP = 32  # pixels that are counted at once if they are all alike, as on whitened paper
+
+Bounds = tuple[int, int, int, int]  # top, bottom, left, right
 
 
-@kernel
 def block_extremes(grey: np.ndarray, size: int) -> np.ndarray:
     """(2, rows, columns): the darkest and the lightest level of each whole size x size block."""
-    rows, columns = grey.shape[0] // size, grey.shape[1] // size
-    width = columns * size
-    levels, low, high = np.empty((2, rows, columns), np.uint8), np.empty(width, np.uint8), np.empty(width, np.uint8)
-    for row in range(rows):
-        for x in range(width):
+    levels = np.empty((2, len(grey) // size, grey.shape[1] // size), np.uint8)
+    _block_extremes(grey, size, levels, *np.empty((2, levels.shape[2] * size), np.uint8))
+    return levels
+
+
+@bare_kernel
+def _block_extremes(grey: np.ndarray, size: int, levels: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+    for row in range(levels.shape[1]):
+        for x in range(len(low)):
             low[x], high[x] = 255, 0
         for y in range(row * size, (row + 1) * size):
             line = grey[y]
-            for x in range(width):
+            for x in range(len(low)):
                 low[x], high[x] = min(low[x], line[x]), max(high[x], line[x])
-        for column in range(columns):
+        for column in range(levels.shape[2]):
             darkest, lightest = low[column * size], high[column * size]
             for at in range(np.uint64(column * size), np.uint64((column + 1) * size)):
                 darkest, lightest = min(darkest, low[at]), max(lightest, high[at])
             levels[0, row, column], levels[1, row, column] = darkest, lightest
-    return levels
 
 
-@kernel
-def scaled_rows(grey: np.ndarray, gains: np.ndarray, offsets: np.ndarray, factor: int) -> np.ndarray:
+@bare_kernel
+def scale_rows(grey: np.ndarray, gains: np.ndarray, offsets: np.ndarray, factor: int, out: np.ndarray) -> None:
     """`grey * gains + offsets`, cut to uint8. Each row of those two serves `factor` rows of the scan."""
-    out = np.empty(grey.shape, np.uint8)
     for y in range(len(grey)):
         source, target, gain, offset = grey[y], out[y], gains[y // factor], offsets[y // factor]
         for x in range(len(source)):
             target[x] = min(np.float32(source[x]) * gain[x] + offset[x], np.float32(255))
+
+
+def dilated(levels: np.ndarray, reach: int) -> np.ndarray:
+    """The greatest uint8 level in a square of side 2 * reach + 1, clipped at the borders."""
+    out = levels.copy()
+    _dilate(levels, reach, out, np.zeros(levels.shape[1] + 2 * reach, np.uint8))
     return out
 
 
 @brief_kernel
-def max_down(levels: np.ndarray, reach: int) -> np.ndarray:
-    """The greatest level within `reach` rows, transposed. Twice over, it is a grey dilation by a square."""
-    height, width = levels.shape
-    turned, line = np.empty((width, height), np.uint8), np.empty(width, np.uint8)
-    for y in range(height):
-        for x in range(width):
-            line[x] = 0
-        for other in range(max(0, y - reach), min(height, y + reach + 1)):
+def _dilate(levels: np.ndarray, reach: int, out: np.ndarray, padded: np.ndarray) -> None:
+    for y in range(len(levels)):
+        target, middle = out[y], padded[reach:]
+        for other in range(max(0, y - reach), min(len(levels), y + reach + 1)):
             source = levels[other]
-            for x in range(width):
-                line[x] = max(line[x], source[x])
-        for x in range(width):
-            turned[x, y] = line[x]
-    return turned
+            for x in range(len(target)):
+                target[x] = max(target[x], source[x])
+        for x in range(len(target)):
+            middle[x] = target[x]
+        for shift in range(2 * reach + 1):
+            source = padded[shift:]
+            for x in range(len(target)):
+                target[x] = max(target[x], source[x])
 
 
-@kernel
-def histogram(grey: np.ndarray, top: int, bottom: int, left: int, right: int) -> np.ndarray:
-    # Paper repeats one level, and a single table would stall on its own last write.
-    counts = np.zeros((8, 264), np.uint32)
+def histogram(grey: np.ndarray, bounds: Bounds) -> np.ndarray:
+    counts = np.zeros(256, np.int64)
+    _histogram(grey, bounds, np.zeros((LANES, 256 + LANES), np.uint32), counts)
+    return counts
+
+
+@bare_kernel
+def _histogram(grey: np.ndarray, bounds: Bounds, lanes: np.ndarray, counts: np.ndarray) -> None:
+    top, bottom, left, right = bounds
     for y in range(top, bottom):
-        line = grey[y, left:right]
-        for group in range(len(line) // 8):
-            for lane in range(8):
-                counts[lane, line[8 * group + lane]] += 1
-        for x in range(len(line) // 8 * 8, len(line)):
-            counts[0, line[x]] += 1
-    totals = np.zeros(256, np.int64)
-    for lane in range(8):
+        line = grey[y][left:right]
+        for group in range(len(line) // GROUP):
+            first, differences = np.uint64(GROUP * group), np.uint8(0)
+            for at in range(GROUP):
+                differences = np.uint8(differences | (line[first + np.uint64(at)] ^ line[first]))
+            if differences:
+                for at in range(GROUP):
+                    lanes[at % LANES, line[first + np.uint64(at)]] += 1
+            else:
+                lanes[0, line[first]] += GROUP
+        for x in range(len(line) // GROUP * GROUP, len(line)):
+            lanes[x % LANES, line[x]] += 1
+    for lane in range(LANES):
         for level in range(256):
-            totals[level] += counts[lane, level]
-    return totals
+            counts[level] += lanes[lane, level]
 
 
 def dark_runs(grey: np.ndarray, faint: int, firm: int) -> np.ndarray:
     """(4, runs): row, start and stop of each run of levels <= `faint`, and how many of its pixels are <= `firm`."""
-    runs = np.empty((4, grey.size // PIXELS_A_RUN), np.int32)
-    count = _fill_runs(grey, faint, firm, runs)
-    if count > runs.shape[1]:
+    words, changes = np.zeros(grey.shape[1] // 8 + 2, np.uint64), np.empty(grey.shape[1] + 2, np.int64)
+    count = grey.size // PIXELS_A_RUN
+    while True:
         runs = np.empty((4, count), np.int32)
-        _fill_runs(grey, faint, firm, runs)
-    return runs[:, :count].copy()
+        count = _dark_runs(grey, faint, firm, runs, words.view(np.uint8), words, changes)
+        if count <= runs.shape[1]:
+            return runs[:, :count].copy()
 
 
-@kernel
-def _fill_runs(grey: np.ndarray, faint: int, firm: int, runs: np.ndarray) -> int:
-    """The number of runs, of which as many are written as there is room for. Blank paper passes 8 pixels at a time."""
-    height, width = grey.shape
-    dark = np.zeros(width // 8 * 8 + 16, np.uint8)
-    words = dark.view(np.uint64)
-    changes = np.empty(width + 2, np.int64)
+@bare_kernel
+def _dark_runs(
+    grey: np.ndarray, faint: int, firm: int, runs: np.ndarray, dark: np.ndarray, words: np.ndarray, changes: np.ndarray
+) -> int:
+    """The number of runs, of which as many are written as fit. `words` is `dark`, eight pixels at a time."""
     count, limit = 0, np.uint8(faint)
-    for y in range(height):
+    for y in range(len(grey)):
         line = grey[y]
-        for x in range(width):
+        for x in range(len(line)):
             dark[x] = line[x] <= limit
         found, before = 0, np.uint64(0)
         for index in range(len(words)):
@@ -113,32 +133,35 @@ def _fill_runs(grey: np.ndarray, faint: int, firm: int, runs: np.ndarray) -> int
             for x in range(start, stop):
                 inked += line[np.uint64(x)] <= firm
             if count < runs.shape[1]:
-                runs[0, count], runs[1, count], runs[2, count], runs[3, count] = y, start, stop, inked
+                runs[ROW, count], runs[START, count], runs[STOP, count], runs[INKED, count] = y, start, stop, inked
             count += 1
     return count
 
 
-@brief_kernel
-def piece_boxes(runs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(pieces, 5): top, bottom, left, right and inked area of each component. Faint runs don't count.
+def piece_boxes(runs: np.ndarray, firsts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From the first run of each run's component: each run's piece, and (pieces, 5). Faint runs widen no box."""
+    labels, pieces = np.empty_like(firsts), np.empty((len(firsts), 5), np.int64)
+    return labels, pieces[: _piece_boxes(runs, firsts, labels, pieces)]
 
-    `labels` come as each component's first run, and are renumbered in place to rows of the result.
-    """
+
+@brief_kernel
+def _piece_boxes(runs: np.ndarray, firsts: np.ndarray, labels: np.ndarray, pieces: np.ndarray) -> int:
     count = 0
-    for run in range(len(labels)):
-        if labels[run] == run:
+    for run in range(len(firsts)):
+        if firsts[run] == run:
             labels[run] = count
+            for column in range(5):
+                pieces[count, column] = 0
             count += 1
-        else:
-            labels[run] = labels[labels[run]]
-    boxes = np.zeros((count, 5), np.int64)
-    for run in range(len(labels)):
-        row, start, stop, inked, box = runs[0, run], runs[1, run], runs[2, run], runs[3, run], boxes[labels[run]]
-        if inked:
-            if not box[4]:
-                box[0], box[2] = row, start
-            box[1], box[2], box[3], box[4] = row + 1, min(box[2], start), max(box[3], stop), box[4] + inked
-    return boxes
+        label = labels[run] = labels[firsts[run]]
+        if runs[INKED, run]:
+            if not pieces[label, AREA]:
+                pieces[label, TOP], pieces[label, LEFT] = runs[ROW, run], runs[START, run]
+            pieces[label, BOTTOM] = runs[ROW, run] + 1
+            pieces[label, LEFT] = min(pieces[label, LEFT], np.int64(runs[START, run]))
+            pieces[label, RIGHT] = max(pieces[label, RIGHT], np.int64(runs[STOP, run]))
+            pieces[label, AREA] += runs[INKED, run]
+    return count
 
 
 @brief_kernel
@@ -147,7 +170,7 @@ def run_spread(runs: np.ndarray, wanted: np.ndarray) -> tuple[float, float, floa
     area = sum_x = sum_y = xx = xy = yy = 0.0
     for run in range(len(wanted)):
         if wanted[run]:
-            y, x, inked = runs[0, run], (runs[1, run] + runs[2, run]) / 2, runs[3, run]
+            y, x, inked = runs[ROW, run], (runs[START, run] + runs[STOP, run]) / 2, runs[INKED, run]
             area, sum_x, sum_y = area + inked, sum_x + inked * x, sum_y + inked * y
             xx, xy, yy = xx + inked * (x * x + inked * inked / 12), xy + inked * x * y, yy + inked * (y * y + 1 / 12)
     x, y = sum_x / area, sum_y / area
@@ -156,42 +179,22 @@ def run_spread(runs: np.ndarray, wanted: np.ndarray) -> tuple[float, float, floa
     return area, (6 * (xx + yy + difference)) ** 0.5, (6 * (xx + yy - difference)) ** 0.5
 
 
-@kernel
-def paint_runs(
-    grey: np.ndarray, runs: np.ndarray, wanted: np.ndarray, tones: np.ndarray, box: tuple[int, int, int, int]
-) -> np.ndarray:
-    """The box (top, bottom, left, right) of the scan, with the wanted runs mapped through `tones` and the rest zero."""
-    top, bottom, left, right = box
+def paint_runs(grey: np.ndarray, runs: np.ndarray, wanted: np.ndarray, tones: np.ndarray, bounds: Bounds) -> np.ndarray:
+    """That part of the scan, with the wanted runs mapped through `tones` and the rest zero."""
+    top, bottom, left, right = bounds
     crop = np.zeros((bottom - top, right - left), np.uint8)
-    for run in range(len(wanted)):
-        y = runs[0, run]
-        if wanted[run] and top <= y < bottom:
-            source, target = grey[y], crop[y - top]
-            for x in range(max(runs[1, run], left), min(runs[2, run], right)):
-                target[np.uint64(x - left)] = tones[source[np.uint64(x)]]
+    _paint_runs(grey, runs, wanted, tones, bounds, crop)
     return crop
 
 
-@kernel
-def count_patterns(mask: np.ndarray, radius: int) -> np.ndarray:
-    """How often each 9-bit pattern of 3x3 samples `radius` apart occurs in and around a 0/1 mask; blank ones aren't."""
-    height, width = mask.shape
-    span = -(-(width + 2 * radius) // 4) * 4
-    line, triples = np.zeros(span + 2 * radius, np.uint8), np.zeros((height + 4 * radius, span), np.uint8)
-    for y in range(height):
-        source, middle, right, target = mask[y], line[radius:], line[2 * radius :], triples[y + 2 * radius]
-        for x in range(width):
-            right[x] = source[x]
-        for x in range(span):
-            target[x] = line[x] + 2 * middle[x] + 4 * right[x]
-    counts, codes = np.zeros(512, np.int64), np.zeros(span, np.uint16)
-    for y in range(height + 2 * radius):
-        upper, middle, lower = triples[y], triples[y + radius], triples[y + 2 * radius]
-        for x in range(span):
-            codes[x] = upper[x] + 8 * middle[x] + 64 * lower[x]
-        for four in codes.view(np.uint64):
-            if four:
-                for shift in range(0, 64, 16):
-                    counts[four >> np.uint64(shift) & np.uint64(511)] += 1
-    counts[0] = 0
-    return counts
+@bare_kernel
+def _paint_runs(
+    grey: np.ndarray, runs: np.ndarray, wanted: np.ndarray, tones: np.ndarray, bounds: Bounds, crop: np.ndarray
+) -> None:
+    top, bottom, left, right = bounds
+    for run in range(len(wanted)):
+        y = runs[ROW, run]
+        if wanted[run] and top <= y < bottom:
+            source, target = grey[y], crop[y - top]
+            for x in range(max(np.int64(runs[START, run]), left), min(np.int64(runs[STOP, run]), right)):
+                target[np.uint64(x - left)] = tones[source[np.uint64(x)]]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sigtorch.imaging.forms.lines import CENTRE, THICKNESS, Line, X, straightened
+from sigtorch.imaging.forms.lines import Line, straightened
 from sigtorch.imaging.levels import Levels
 from sigtorch.imaging.marks import Marks
-from sigtorch.kernels.lines import crossings
+from sigtorch.kernels.lines import CENTRE, THICKNESS, X, crossings
 
 PEN_COLUMNS = 128
 PEN_QUANTILE = 0.3  # most strokes cross a column at a slant, which makes them look thicker

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sigtorch.imaging.levels import Levels
-from sigtorch.imaging.marks import Bounds
+from sigtorch.imaging.marks import Marks
 from sigtorch.imaging.paper import read_only
-from sigtorch.kernels.lines import best_line, crossings, parabola
-
-Curve = tuple[float, float, float]
-X, CENTRE, THICKNESS, MASS = range(4)  # the columns of `crossings`
+from sigtorch.kernels.lines import CENTRE, MASS, THICKNESS, Curve, X, best_line, crossings, parabola
 
 STEEPEST = 0.32  # slope; 15 degrees of tilt and 3 of skew
 VOTE_WIDTH = 1 / 300  # of the window's length; two such bins hold half of a photographed line, bent as it is
@@ -28,7 +26,7 @@ ROUGHNESS = 0.25, 0.0006  # pixels, and share of the length, within which half o
 GAP = 0.04  # of the window's length: a photocopied line has such holes
 STRETCHES = 16  # parts of a line, whose means show its shape without the pixels' steps
 SPOILT = 3  # of those, in which a stroke may run along the line and add to its ink
-LEAST_ASPECT = 12  # length over thickness
+LEAST_ASPECT = 8  # length over thickness
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,47 +65,47 @@ class Line:
         return (xs >= self.start) & (xs < self.start + len(self)) & (abs(ys - self.at(xs)) <= self.thickness + STRAY)
 
 
-def find_lines(
-    grey: np.ndarray,
-    levels: Levels,
-    window: Bounds,
-    *,
-    upright: bool,
-    step: int,
-    least: int,
-    shortest: float,
-    slopes: tuple[float, float] = (-STEEPEST, STEEPEST),
-    known: Sequence[Line] = (),
-) -> Iterator[Line]:
-    """Lines through `window` that show in at least `least` of the columns `step` apart, the fullest first."""
-    _, bottom, left, right = window = (*window[2:], *window[:2]) if upright else window
-    if right - left < shortest:
+class Search(NamedTuple):
+    step: int  # pixels between the sampled columns
+    least: int  # of those, in which a line must show
+    shortest: float  # pixels
+    shortest_bent: float = 0  # a shorter line must be quite straight
+    slopes: tuple[float, float] = -STEEPEST, STEEPEST
+
+
+def find_lines(marks: Marks, search: Search, *, upright: bool, known: Sequence[Line] = ()) -> Iterator[Line]:
+    """Lines through the ink but for those `known`, the fullest first."""
+    grey, levels, window = marks.grey, marks.levels, marks.spread
+    if upright:
+        window = window[2], window[3], window[0], window[1]
+    _, bottom, left, right = window
+    if right - left < search.shortest:
         return
-    points = crossings(grey, window, step, upright, levels.paper, levels.faint)
+    points = crossings(grey, window, search.step, upright, levels.paper, levels.faint)
     for line in known:
         if line.upright == upright:
             points = points[~line.covers(points[:, X], points[:, CENTRE])]
-    width = max(LEAST_WIDTH, VOTE_WIDTH * (right - left))
-    tried = np.arange(*slopes, 2 * width / (right - left))
-    misses = 0
+    width, gap = max(LEAST_WIDTH, VOTE_WIDTH * (right - left)), GAP * (right - left)
+    slopes = np.arange(*search.slopes, 2 * width / (right - left))
+    reach, misses = bottom + right * max(map(abs, search.slopes)), 0
     while misses < MISSES:
-        votes, slope, offset = best_line(points, tried, width, bottom + right * max(map(abs, slopes)))
-        if votes < least:
+        votes, slope, offset = best_line(points, slopes, width, reach)
+        if votes < search.least:
             return
         voters = abs(points[:, CENTRE] - offset - slope * points[:, X]) <= width
-        curve, thickness, on_curve = _fitted(points, voters, least, shortest)
+        curve, thickness, on_curve = _fitted(points, voters, search, gap)
         points = points[~(voters | on_curve)]
         misses += 1
         if curve is None:
             continue
-        clean = _traced(grey.T if upright else grey, levels, curve, thickness, GAP * (right - left))
-        if len(clean) >= max(STRETCHES, LEAST_ASPECT * thickness) and np.ptp(clean[:, X]) >= shortest:
+        clean = _traced(grey.T if upright else grey, levels, curve, thickness, gap)
+        if len(clean) >= max(STRETCHES, LEAST_ASPECT * thickness) and np.ptp(clean[:, X]) >= search.shortest:
             misses = 0
-            yield _measured(clean, curve, points[points[:, THICKNESS] < shortest / 2, X], upright)
+            yield _measured(clean, curve, points[points[:, THICKNESS] < search.shortest / 2, X], upright)
 
 
 def _fitted(
-    points: np.ndarray, chosen: np.ndarray, least: int, shortest: float
+    points: np.ndarray, chosen: np.ndarray, search: Search, gap: float
 ) -> tuple[Curve | None, float, np.ndarray]:
     """A parabola through the chosen points, refitted to those that lie on it; its thickness; and those points.
 
@@ -119,11 +117,22 @@ def _fitted(
     for _ in range(REFITS):
         curve, bend, distances = parabola(points, chosen)
         chosen = is_thin & (distances <= STRAY + STRAY_THICKNESS * thickness)
-    xs = points[chosen, X]
-    length = xs[-1] - xs[0] if len(xs) >= least else 0
-    is_line = length >= shortest and bend <= MOST_BEND * length
-    is_smooth = is_line and _middle(distances[chosen]) <= ROUGHNESS[0] + ROUGHNESS[1] * length
+    xs = points[distances <= STRAY + points[:, THICKNESS] / 2, X]
+    first, last = _longest_stretch(xs, gap + search.step)
+    length = last - first if np.count_nonzero(chosen) >= search.least else 0
+    give = length if length >= search.shortest_bent else 0
+    is_line = length >= search.shortest and bend <= ROUGHNESS[0] + MOST_BEND * give
+    is_smooth = is_line and _middle(distances[chosen]) <= ROUGHNESS[0] + ROUGHNESS[1] * give
     return curve if is_smooth else None, thickness, chosen
+
+
+def _longest_stretch(xs: np.ndarray, gap: float) -> tuple[float, float]:
+    """The first and the last of the longest run of ascending `xs` that has no step wider than `gap`."""
+    if not len(xs):
+        return 0, 0
+    breaks = (xs[1:] - xs[:-1] > gap).nonzero()[0].tolist()
+    stretches = zip([-1, *breaks], [*breaks, -1], strict=True)
+    return max(((xs[before + 1], xs[last]) for before, last in stretches), key=lambda ends: ends[1] - ends[0])
 
 
 def _middle(values: np.ndarray) -> float:
@@ -134,7 +143,9 @@ def straightened(grey: np.ndarray, paper: int, start: int, centres: np.ndarray, 
     """(2 * reach + 1, columns): the scan round a curve, each column shifted by whole pixels. Outside it lies paper."""
     rows = np.rint(centres).astype(int) + np.arange(-reach, reach + 1)[:, None]
     inside = rows.clip(0, len(grey) - 1)
-    return np.where(rows == inside, grey[inside, np.arange(start, start + len(centres))], np.uint8(paper))
+    band = grey[inside, np.arange(start, start + len(centres))]
+    band[rows != inside] = paper
+    return band
 
 
 def _traced(grey: np.ndarray, levels: Levels, curve: Curve, thickness: float, gap: float) -> np.ndarray:
@@ -145,12 +156,9 @@ def _traced(grey: np.ndarray, levels: Levels, curve: Curve, thickness: float, ga
     band = read_only(straightened(grey, levels.paper, 0, guide, reach))
     found = crossings(band, (0, len(band), 0, band.shape[1]), 1, False, levels.paper, levels.faint)
     off = abs(found[:, CENTRE] - reach)
-    inked = found[off <= stray + found[:, THICKNESS] / 2, X]
-    if not len(inked):
-        return found[:0]
-    stretch = max(np.split(inked, np.flatnonzero(np.diff(inked) > gap) + 1), key=len)
+    first, last = _longest_stretch(found[off <= stray + found[:, THICKNESS] / 2, X], gap)
     is_clean = (off <= stray) & (found[:, THICKNESS] <= THICKER * thickness + 1)
-    clean = found[is_clean & (found[:, X] >= stretch[0]) & (found[:, X] <= stretch[-1])]
+    clean = found[is_clean & (found[:, X] >= first) & (found[:, X] <= last)]
     along = guide[clean[:, X].astype(int)]
     clean[:, CENTRE] += np.rint(along) - along - reach
     return clean

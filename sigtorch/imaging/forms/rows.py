@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sigtorch.imaging.forms.lines import STEEPEST, Line
-from sigtorch.imaging.marks import AREA, BOTTOM, LEFT, RIGHT, TOP, Marks
-from sigtorch.kernels.lines import longest_row
+from sigtorch.imaging.marks import Marks
+from sigtorch.kernels.rows import longest_row
+from sigtorch.kernels.scan import AREA, BOTTOM, INKED, LEFT, RIGHT, ROW, START, STOP, TOP
 
-X, FOOT, HEIGHT, WIDTH, SLACK = range(5)  # the columns of `longest_row`'s table
 MOST_PIECES = 400  # the search is cubic, and more pieces than these are a page or noise
 MISSES = 2  # rows that are handwriting after all, before the search ends
 OFF_LINE = 0.7, 0.045  # pixels, and share of its height, that a letter may stand off its line: round ones overshoot
@@ -27,9 +27,11 @@ ELSEWHERE = 0.5
 SMALLER = 1.7  # and some other piece is this much taller
 LEVEL, SURELY_ALIGNED = 0.08, 6  # and the row is about level, or has so many
 SURELY_PRINT = 7, 10  # so many letters of two heights are print whatever else there is; the second for tiny ones
+WHOLE, BOLD_FILL = 0.9, 0.3  # so are fewer of one height, if they are this much of all ink and this full
 TINY_LETTER = 9  # pixels, at which heights agree by chance
 
 LARGEST_DOT = 0.03  # of the ink's longer side, across the line
+SMALLEST_DOT = 2  # pixels
 FEWEST_DOTS = 7
 DOT_GAP, DOT_RATIO = 5, 1.3
 REGULAR = 0.7  # of a dotted line's steps and widths are its usual ones
@@ -47,14 +49,16 @@ class TextRow:
     ink: int  # pixels
 
 
-def letter_like(marks: Marks) -> np.ndarray:
+def _letter_like(marks: Marks) -> np.ndarray:
     heights, widths, areas = marks.heights, marks.widths, marks.pieces[:, AREA]
     smallest = max(SMALLEST_LETTER[0], SMALLEST_LETTER[1] * widths.max(initial=0))
     return (heights >= smallest) & (widths <= WIDEST_LETTER * heights) & (areas >= LETTER_FILL * heights * widths)
 
 
 def find_text(marks: Marks) -> list[TextRow]:
-    free, is_print = letter_like(marks), np.zeros(len(marks.pieces), bool)
+    if len(marks.pieces) < FEWEST_LETTERS:
+        return []
+    free, is_print = _letter_like(marks), np.zeros(len(marks.pieces), bool)
     rows, misses = [], 0
     for members in _rows(marks.pieces, free, FEWEST_LETTERS, LETTER_GAP, CAPITAL):
         if found := _as_text(marks, members, is_print):
@@ -70,15 +74,17 @@ def _as_text(marks: Marks, members: np.ndarray, is_print: np.ndarray) -> tuple[T
     """The line of print that these pieces stand in, and all pieces of it; None if they are handwriting."""
     letters, heights = marks.pieces[members], marks.heights[members]
     height = max(heights.max(), USUAL_CAPITAL * heights.min())
-    is_regular = _is_regular(heights)
+    fill = np.mean(letters[:, AREA] / (heights * marks.widths[members]))
+    is_whole_word = letters[:, AREA].sum() >= WHOLE * marks.pieces[:, AREA].sum() and fill >= BOLD_FILL
+    is_regular = _is_regular(heights, is_whole_word)
     if not is_regular and marks.heights.max() < SMALLER * heights.max():
         return None
-    if np.mean(letters[:, AREA] / (heights * marks.widths[members])) < ROW_FILL[is_regular]:
+    if fill < ROW_FILL[is_regular]:
         return None
-    slope, foot = _baseline(_centres(letters)[0], letters[:, BOTTOM])
-    rises = foot + slope * (marks.runs[1] + marks.runs[2]) / 2 - marks.runs[0]
+    slope, foot = baseline(_centres(letters)[0], letters[:, BOTTOM])
+    rises = foot + slope * (marks.runs[START] + marks.runs[STOP]) / 2 - marks.runs[ROW]
     is_outside = (rises > ASCENT * height + 1) | (rises < -DESCENT * height)
-    ink = marks.runs[3] * ~is_print[marks.labels]
+    ink = marks.runs[INKED] * ~is_print[marks.labels]
     is_aside = ink @ is_outside >= ELSEWHERE * ink.sum() and (abs(slope) <= LEVEL or len(members) >= SURELY_ALIGNED)
     if not (is_regular or is_aside):
         return None
@@ -89,13 +95,16 @@ def _as_text(marks: Marks, members: np.ndarray, is_print: np.ndarray) -> tuple[T
 
 
 def find_dotted(marks: Marks) -> list[Line]:
-    lines = []
-    if len(marks.pieces) < FEWEST_DOTS:
+    lines: list[Line] = []
+    is_dot = marks.pieces[:, AREA] >= SMALLEST_DOT
+    if np.count_nonzero(is_dot) < FEWEST_DOTS:
         return lines
     largest = LARGEST_DOT * marks.size + 1
     for upright, across in ((False, marks.heights), (True, marks.widths)):
+        small = is_dot & (across <= largest)
+        if np.count_nonzero(small) < FEWEST_DOTS:
+            continue
         pieces = marks.pieces[:, [LEFT, RIGHT, TOP, BOTTOM, AREA]] if upright else marks.pieces
-        small = (across <= largest) & (pieces[:, AREA] > 1)
         for members in _rows(pieces, small.copy(), FEWEST_DOTS, DOT_GAP, DOT_RATIO):
             dots = pieces[members]
             if not (_mostly_equal(np.diff(dots[:, LEFT])) and _mostly_equal(dots[:, RIGHT] - dots[:, LEFT])):
@@ -107,28 +116,27 @@ def find_dotted(marks: Marks) -> list[Line]:
 def _rows(pieces: np.ndarray, free: np.ndarray, fewest: int, gap: float, taller: float) -> Iterator[np.ndarray]:
     """The indices of each row among the `free` pieces, the longest first. The caller may take more out of `free`."""
     while fewest <= len(indices := np.flatnonzero(free)) <= MOST_PIECES:
-        indices = indices[(pieces[indices, LEFT] + pieces[indices, RIGHT]).argsort()]
-        top, bottom, left, right, _ = pieces[indices].T
-        slack = OFF_LINE[0] + OFF_LINE[1] * (bottom - top)
-        feet = np.array([(left + right) / 2, bottom, bottom - top, right - left, slack]).T.copy()
-        members = indices[longest_row(feet, STEEPEST, float(gap), taller)]
+        members = indices[longest_row(pieces[indices], OFF_LINE, STEEPEST, gap, taller)]
         if len(members) < fewest:
             return
         yield members
         free[members] = False
 
 
-def _baseline(xs: np.ndarray, ys: np.ndarray) -> tuple[float, float]:
+def baseline(xs: np.ndarray, ys: np.ndarray) -> tuple[float, float]:
+    """The slope, and the y at x = 0, of the least-squares line."""
     across = xs - xs.mean()
     slope = across @ ys / (across @ across)
     return slope, ys.mean() - slope * xs.mean()
 
 
-def _is_regular(heights: np.ndarray) -> bool:
+def _is_regular(heights: np.ndarray, is_whole_word: bool) -> bool:
     """Type has two heights: that of small letters, and that of capitals and ascenders."""
     enough = SURELY_PRINT[int(heights.min() < TINY_LETTER)]
+    if len(heights) < enough and not is_whole_word:
+        return False
     alike = abs(heights[:, None] - heights) <= OFF_LINE[0] + OFF_LINE[1] * heights
-    return len(heights) >= enough and (alike[:, None] | alike).sum(2).max() >= enough
+    return bool(alike.all(1).any() and is_whole_word) or (alike[:, None] | alike).sum(2).max() >= enough
 
 
 def _side_by_side(pieces: np.ndarray, others: np.ndarray, members: np.ndarray, gap: float) -> np.ndarray:
@@ -149,10 +157,10 @@ def _mostly_equal(lengths: np.ndarray) -> bool:
 def _dotted_line(dots: np.ndarray, small: np.ndarray, upright: bool) -> Line:
     """Through `dots`, and on through all `small` pieces in line with them, which the signature may have cut off."""
     thickness = float(np.median(dots[:, BOTTOM] - dots[:, TOP]))
-    slope, offset = _baseline(*_centres(dots))
+    slope, offset = baseline(*_centres(dots))
     xs, ys = _centres(small)
     dots = small[abs(ys - offset - slope * xs) <= thickness / 2 + 1]
-    slope, offset = _baseline(*_centres(dots))
+    slope, offset = baseline(*_centres(dots))
     columns = np.arange(dots[:, LEFT].min(), dots[:, RIGHT].max())
     return Line(
         upright=upright, start=int(columns[0]), centres=offset + slope * columns, thickness=thickness, dotted=True

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from sigtorch.imaging.forms.lines import Line, find_lines
-from sigtorch.imaging.marks import Bounds, Marks
+from sigtorch.imaging.forms.lines import Line, Search, find_lines
+from sigtorch.imaging.marks import Marks
 
 COLUMNS = 64  # sampled along the longer side of all ink
 LEAST_COLUMNS = 20  # of those; the signature may hide a rule in the others
 SHORTEST = 0.4  # of that side, for a rule that stands alone
+BENT_LENGTH = 0.7  # and for one that is bent too
 FINE_COLUMNS, LEAST_FINE_COLUMNS, SHORTEST_SIDE = 192, 10, 0.06  # the same, for the rest of a form that has been found
 SQUARE = 0.07  # the slope by which those may differ from its direction, as in a photograph
 
@@ -21,7 +22,7 @@ SIDE_WOBBLE = 0.003
 LEVEL = 0.03  # the slope of a page that was fed askew
 PIXEL_STEPS = 0.33  # pixels; a level line without grey edges leaves its true course by this much
 EVEN_INK = 0.02  # a pen's ink varies more along a stroke
-MEASURING_ERROR = 0.05  # pixels
+MEASURING_ERROR = 0.07  # pixels
 SHORTEST_STRAIGHT = 60  # pixels; a shorter stroke may be straight by chance
 LONG = 0.75  # of the ink's longer side
 
@@ -32,15 +33,14 @@ RULED_PAPER = 3  # so many smooth lines side by side
 
 
 def find_rules(marks: Marks) -> list[Line]:
-    window, size = marks.spread, marks.size
-    search = {"step": max(1, size // COLUMNS), "least": LEAST_COLUMNS, "shortest": SHORTEST * size}
-    lines = [
-        line
-        for upright in (False, True)
-        for line in find_lines(marks.grey, marks.levels, window, upright=upright, **search)
-    ]
+    size = marks.size
+    lines: list[Line] = []
+    for upright in (False, True):
+        bent = min(BENT_LENGTH * size, FULL_LENGTH * marks.grey.shape[not upright])
+        search = Search(max(1, size // COLUMNS), LEAST_COLUMNS, SHORTEST * size, bent)
+        lines += find_lines(marks, search, upright=upright)
     rules = [line for line in lines if _is_straight(line, size) or _has_company(line, lines, marks, size)]
-    return rules and rules + _rest_of_form(rules, marks, window, size)
+    return rules and rules + _rest_of_form(rules, marks, size)
 
 
 def _is_straight(line: Line, size: int) -> bool:
@@ -58,25 +58,40 @@ def _is_straight(line: Line, size: int) -> bool:
 
 
 def _is_smooth(line: Line, wobble: float = SMOOTH_WOBBLE) -> bool:
-    return line.wobble <= wobble * len(line) or (line.unevenness <= EVEN_INK and line.wobble <= PIXEL_STEPS)
+    return line.wobble <= max(wobble * len(line), MEASURING_ERROR) or (
+        line.unevenness <= EVEN_INK and line.wobble <= PIXEL_STEPS
+    )
 
 
 def _has_company(line: Line, lines: list[Line], marks: Marks, size: int) -> bool:
     """It runs past the signature or across the scan, or is one of a box's sides, or one of many."""
     near, is_level = MEETING * size, abs(line.slope) <= SQUARE
-    overhangs = not line.upright and line.overhang >= OVERHANG * len(line)
-    crosses_scan = _crosses_scan(line, marks, near)
     alongside = [other for other in lines if other.upright == line.upright and abs(other.slope - line.slope) < SQUARE]
-    faces_another = any(_are_opposite(line, other, size) for other in alongside)
+    crosses_scan = is_level and _crosses_scan(line, marks, near)
     if _is_smooth(line, PHOTO_WOBBLE) and (
-        faces_another or (crosses_scan and line.overhang >= OVERHANG * size and is_level)
+        (crosses_scan and (_runs_past(line, marks) or _lines_border(line, marks, near)))
+        or any(_are_opposite(line, other, size) for other in alongside)
     ):
         return True
+    overhangs = is_level and not line.upright and line.overhang >= OVERHANG * len(line)
     return _is_smooth(line) and (
-        (is_level and (overhangs or crosses_scan) and line.bend <= FLAT_BEND * len(line))
+        ((overhangs or crosses_scan) and line.bend <= max(FLAT_BEND * len(line), 2 * MEASURING_ERROR))
         or sum(map(_is_smooth, alongside)) >= RULED_PAPER
         or _makes_corner(line, [other for other in lines if _is_smooth(other)], near)
     )
+
+
+def _runs_past(line: Line, marks: Marks) -> bool:
+    """The longest stroke of a scan that was cropped to its ink also reaches both borders, and is as bent as a hand's."""
+    top, bottom, left, right = marks.spread
+    is_cropped = min(bottom - top, right - left) >= FULL_LENGTH * min(marks.grey.shape)
+    return line.overhang >= OVERHANG * marks.size and (not is_cropped or line.bend <= PHOTO_WOBBLE * len(line))
+
+
+def _lines_border(line: Line, marks: Marks, near: float) -> bool:
+    """It runs the length of one side of the scan, as the edge of a cell that was cut from a sheet does."""
+    depth, length = marks.grey.shape[::-1] if line.upright else marks.grey.shape
+    return len(line) >= FULL_LENGTH * length and (line.centres.max() <= near or line.centres.min() >= depth - near)
 
 
 def _are_opposite(line: Line, other: Line, size: int) -> bool:
@@ -113,15 +128,15 @@ def _divides(line: Line, others: list[Line], near: float) -> bool:
     return all(any(abs(other.at(x) - y) <= near + other.thickness for other in across) for x, y in ends)
 
 
-def _rest_of_form(rules: list[Line], marks: Marks, window: Bounds, size: int) -> list[Line]:
+def _rest_of_form(rules: list[Line], marks: Marks, size: int) -> list[Line]:
     """Shorter and rougher lines that are square with the longest rule: a box's sides, and what a crop left of one."""
     longest, near = max(rules, key=len), MEETING * size
-    search = {"step": max(1, size // FINE_COLUMNS), "least": LEAST_FINE_COLUMNS, "shortest": SHORTEST_SIDE * size}
+    search = Search(max(1, size // FINE_COLUMNS), LEAST_FINE_COLUMNS, SHORTEST_SIDE * size)
     waiting = []
     for upright in (False, True):
         slope = longest.slope if upright == longest.upright else -longest.slope
-        slopes = slope - SQUARE, slope + SQUARE
-        lines = find_lines(marks.grey, marks.levels, window, upright=upright, slopes=slopes, known=rules, **search)
+        square = search._replace(slopes=(slope - SQUARE, slope + SQUARE))
+        lines = find_lines(marks, square, upright=upright, known=rules)
         waiting += [line for line in lines if line.wobble <= max(PIXEL_STEPS, SIDE_WOBBLE * len(line))]
     found: list[Line] = []
     while joining := [

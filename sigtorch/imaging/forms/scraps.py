@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sigtorch.imaging.marks import AREA, BOTTOM, LEFT, RIGHT, TOP, Marks
+from sigtorch.imaging.marks import Marks
+from sigtorch.kernels.scan import AREA, BOTTOM, LEFT, RIGHT, TOP
 
 TIP = 0.2  # of the signature's height
 FEWEST_TIPS = 3  # a signature that was cropped to its ink touches each border once or twice

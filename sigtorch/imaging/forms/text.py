@@ -6,7 +6,7 @@ from sigtorch.imaging.forms.lines import straightened
 from sigtorch.imaging.forms.rows import ASCENT, DESCENT, TextRow
 from sigtorch.imaging.levels import Levels
 from sigtorch.imaging.marks import Marks, stroke_width
-from sigtorch.imaging.paper import dilated
+from sigtorch.kernels.scan import dilated
 
 SPACE = 1.3  # of the tall letters' height: the widest gap between words
 HALO = 3  # pixels of blur round a letter
