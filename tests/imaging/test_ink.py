@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from sigtorch.data.decode import to_grey
+from sigtorch.data.pixels import to_grey
 from sigtorch.errors import UnusableImage
 from sigtorch.imaging.batch import Batch
 from sigtorch.imaging.ink import Cleaning, find_ink

@@ -82,7 +82,7 @@ def _has_company(line: Line, lines: list[Line], marks: Marks, size: int) -> bool
 
 
 def _runs_past(line: Line, marks: Marks) -> bool:
-    """The longest stroke of a scan that was cropped to its ink also reaches both borders, and is as bent as a hand's."""
+    """In a scan that was cropped to its ink the longest stroke reaches both borders too, so more is asked there."""
     top, bottom, left, right = marks.spread
     is_cropped = min(bottom - top, right - left) >= FULL_LENGTH * min(marks.grey.shape)
     return line.overhang >= OVERHANG * marks.size and (not is_cropped or line.bend <= PHOTO_WOBBLE * len(line))
