@@ -77,7 +77,7 @@ def features(bench):
 
 def copies(bench):
     """Near-copies: the cost of the search a signature, how many it finds, and how many planted ones it catches."""
-    samples = load_dataset(bench.root, pattern=getattr(bench, "pattern", None)).samples
+    samples = load_dataset(bench.root, pattern=bench.pattern).samples
     extracted = _extract(bench, samples)
 
     def search():

@@ -8,10 +8,11 @@ import torch
 
 from sigtorch.extraction.copies.sketches import LENGTH
 
-# Distances between sketches, as shares of their length. Re-saved and resized copies lie within NEAR. Poor rescans
-# reach FAR, but so do the second signatures of a steady writer, so between the two a pair must also stand out.
-NEAR, FAR = 0.08, 0.35
+# Distances between sketches, as shares of their length. Re-saved and resized copies lie within NEAR. Those that gained or
+# lost some ink reach FAR, but so do second signatures, so between the two a pair must also stand out.
+NEAR, FAR = 0.08, 0.5
 STANDING_OUT = 0.6  # times the distance to the last of the NEIGHBOURS nearest
+LEADING = 0.8  # or, for the nearest of all, times the distance to the second
 NEIGHBOURS = 12
 FEW = 32  # so few sketches can afford a check of all that is within FAR
 LEAF = 512  # the most sketches that are all compared with one another
@@ -77,5 +78,7 @@ def _close_pairs(sketches: np.ndarray, rows: np.ndarray, least: float = NEAR) ->
     apart = distances(sketches[rows], sketches[rows]).fill_diagonal_(torch.inf)
     nearest, neighbours = (part.numpy() for part in apart.topk(min(NEIGHBOURS, len(rows) - 1), largest=False))
     close = nearest <= (STANDING_OUT * nearest[:, -1:]).clip(least, FAR)
+    if len(rows) > 2:
+        close[:, 0] |= nearest[:, 0] <= np.minimum(LEADING * nearest[:, 1], FAR)
     pairs = np.sort([rows[close.nonzero()[0]], rows[neighbours[close]]], axis=0)
     return dict(zip(zip(*pairs.tolist(), strict=True), nearest[close].tolist(), strict=True))

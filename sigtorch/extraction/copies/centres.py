@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sigtorch.kernels.jit import brief_kernel, helper
+from sigtorch.kernels.jit import bare_kernel, helper
 
 OUTLIER = 0.5  # cells; a wider gap counts as this, and pulls ever less
 OVERSHOOT = 1.3  # a stroke's balance understates its distance by about this much
@@ -12,7 +12,7 @@ ASIDE = 1.5  # cells to either side of a stroke at which its balance is read: ab
 FAINTEST, PAPER = 0.4, 0.05  # shares of the usual stroke's darkness: the least that is followed, and that is found
 
 
-@brief_kernel
+@bare_kernel
 def blur(grid: np.ndarray, line: np.ndarray, blurred: np.ndarray) -> None:
     """By a binomial of seven taps each way, unscaled and leaving out the border. `line` is scratch."""
     rows, columns = grid.shape
@@ -25,7 +25,7 @@ def blur(grid: np.ndarray, line: np.ndarray, blurred: np.ndarray) -> None:
             blurred[y, x + 3] = outer + np.float32(15) * (line[x + 2] + line[x + 4]) + np.float32(20) * line[x + 3]
 
 
-@brief_kernel
+@bare_kernel
 def centre_lines(darkness: np.ndarray, points: np.ndarray) -> int:
     """Write and count the cells that are darkest across their stroke, as rows of five.
 
@@ -65,7 +65,7 @@ def _balance(darkness: np.ndarray, x: float, y: float, normal_x: float, normal_y
     return (lean / total if total else 0.0), total / 2
 
 
-@brief_kernel
+@bare_kernel
 def misfit(
     points: np.ndarray, darkness: np.ndarray, move: np.ndarray, terms: np.ndarray, equations: np.ndarray
 ) -> tuple[float, int]:
@@ -89,7 +89,7 @@ def misfit(
     return gaps, unmatched
 
 
-@brief_kernel
+@bare_kernel
 def improve(move: np.ndarray, equations: np.ndarray) -> None:
     """Add the solution of `misfit`'s equations to `move`. NumPy's solver takes longer to call than all of a step."""
     for pivot in range(6):

@@ -13,10 +13,11 @@ from sigtorch.extraction.copies.dots import Dots
 from sigtorch.extraction.inks import StoredInk
 
 # The ink's radius in cells: first coarse enough to pull the two together, and then fine enough to tell them apart.
-RADII = 14, 40
+COARSE, FINE = 14, 40
 # The mean gap, in cells. At the fine radius planted copies stay under 0.1, and the closest second signatures of the
-# public sets' odd-numbered writers start at 0.17. Nearly all of those fail at the coarse radius too, which saves time.
+# public sets' odd-numbered writers start at 0.17.
 MAX_GAP = 0.12
+HOPELESS_GAP = 0.18  # at the coarse radius, where print that one of them has kept runs into the strokes
 MAX_UNMATCHED = 0.3  # share of either ink's strokes that the other may lack, as faint ones are lost in copying
 STEPS = 5  # of Gauss and Newton's method, at each radius
 DAMPING = 0.1 * np.eye(6, 7)  # for the unknowns that a few straight strokes leave free
@@ -67,7 +68,7 @@ def stroke_gap(first: StoredInk, second: StoredInk) -> float:
     """At the finest radius that was worth a look. The order of the two makes no difference."""
     first, second = sorted([first, second], key=lambda ink: ink.digest)
     between_inks = None
-    for radius in RADII:
+    for radius in (COARSE, FINE):
         one, other = _View.of(first, radius), _View.of(second, radius)
         if between_inks is None:
             between_inks = _inverse(other.standardise) @ one.standardise
@@ -77,7 +78,7 @@ def stroke_gap(first: StoredInk, second: StoredInk) -> float:
         there, back = one.onto(other, between_views), other.onto(one, _inverse(between_views))
         # The lesser, since the strokes that only one of them has kept count in its own direction.
         gap = min(there.gap, back.gap) if max(there.unmatched, back.unmatched) <= MAX_UNMATCHED else OUTLIER
-        if gap >= MAX_GAP:
+        if gap >= HOPELESS_GAP:
             break
         between_inks = _inverse(other.place) @ between_views @ one.place
     return gap
