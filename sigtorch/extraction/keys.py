@@ -47,7 +47,7 @@ def feature_fingerprint(extractor: object, settings: object, context: object) ->
         digest.update(own)
         modules.add(home_of(part))
     users = sorted(module for module in modules if module and not is_installed(module))
-    if any(module == "__main__" and source_of(module) is None for module in users):
+    if any(module in ("__main__", module_of(extractor)) and source_of(module) is None for module in users):
         return None
     files.update(file for module in {*users, module_of(extractor)} for file in _sources(module))
     packages = sorted({module.partition(".")[0] for module in modules if module})
@@ -99,9 +99,11 @@ def _named_files(extractor: object, settings: object) -> Iterator[Path]:
     """Those named in the settings, in the extractor's attributes, or in a partial's arguments."""
     arguments = (extractor.args, extractor.keywords) if isinstance(extractor, partial) else ()
     pending = [settings, getattr(extractor, "__dict__", None), arguments]
+    seen = set()
     while pending:
         value = pending.pop()
-        if isinstance(value, dict | list | tuple):
+        if isinstance(value, dict | list | tuple) and id(value) not in seen:
+            seen.add(id(value))
             pending += value.values() if isinstance(value, dict) else value
         elif isinstance(value, str | Path):
             with suppress(OSError, RuntimeError):  # too long to be a path, or of no user's home

@@ -45,7 +45,7 @@ class Reading:
 class ScanReader:
     def __init__(self, cleaning: Cleaning, store: Store | None) -> None:
         self._cleaning = cleaning
-        self._shelf = store and store.shelf("ink", f"{code_fingerprint()} {cleaning!r}")
+        self._shelf = store.shelf("ink", f"{code_fingerprint()} {cleaning!r}") if store else None
 
     def read(self, sources: Sequence[Source], pool: Workers) -> Iterator[Scan | str]:
         """For each source in order, its scan or the reason that it has none."""

@@ -26,7 +26,8 @@ def group_copies(
     inks: Sequence[StoredInk], sketches: Sequence[bytes], writers: Sequence[str], store: Store | None = None
 ) -> list[int]:
     """For each ink, a number that it shares with its copies and theirs. `writers` only guide the search."""
-    leaders, shelf = list(range(len(inks))), store and store.shelf("verdicts", code_fingerprint())
+    shelf = store.shelf("verdicts", code_fingerprint()) if store else None
+    leaders = list(range(len(inks)))
 
     def leader(index: int) -> int:
         while leaders[index] != index:

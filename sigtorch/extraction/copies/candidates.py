@@ -8,8 +8,8 @@ import torch
 
 from sigtorch.extraction.copies.sketches import LENGTH
 
-# Distances between sketches, as shares of their length. Re-saved and resized copies lie within NEAR. Those that gained or
-# lost some ink reach FAR, but so do second signatures, so between the two a pair must also stand out.
+# Distances between sketches, as shares of their length. Re-saved and resized copies lie within NEAR. Those that gained
+# or lost some ink reach FAR, but so do second signatures, so between the two a pair must also stand out.
 NEAR, FAR = 0.08, 0.5
 STANDING_OUT = 0.6  # times the distance to the last of the NEIGHBOURS nearest
 LEADING = 0.8  # or, for the nearest of all, times the distance to the second
