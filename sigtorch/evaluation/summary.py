@@ -109,7 +109,7 @@ def _number(column: str, value: Rate | float) -> float:
 
 
 def _percent(ends: tuple[float, float]) -> tuple[float, float]:
-    return 100 * ends[0], 100 * ends[1]
+    return 100 * float(ends[0]), 100 * float(ends[1])
 
 
 def _curves(outcome: Outcome) -> Iterator[tuple[str, np.ndarray]]:

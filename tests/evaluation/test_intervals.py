@@ -6,35 +6,17 @@ from scipy import stats
 
 from sigtorch.evaluation.intervals import Rate, interval, mean_rate, paired_interval
 from sigtorch.evaluation.measures import measure
-from sigtorch.evaluation.summary import summarise
+from tests.evaluation.interval_coverage import coverage
 from tests.evaluation.simulated_scores import World
-
-SIMULATIONS = 120
-
-
-def rates(repeats):
-    return summarise([measure(scores) for scores in repeats]).rates
 
 
 @pytest.mark.parametrize(
     ("world", "chosen", "repeats"), [(World(16), None, 1), (World(60, tests=5), 10, 3)], ids=["all", "writers=N"]
 )
 def test_intervals_cover_the_truth(world, chosen, repeats):
-    random = np.random.default_rng(0)
-    draws = [
-        [rates(method) for method in world.draw(random, chosen=chosen, repeats=repeats, methods=(0, 0.3))]
-        for _ in range(SIMULATIONS)
-    ]
-    single, paired = {}, {}
-    for name in draws[0][0]:
-        truths = np.mean([[method[name].value for method in draw] for draw in draws], axis=0)
-        ends = np.array([[interval(method[name]) for method in draw] for draw in draws])
-        single[name] = np.mean((ends[..., 0] <= truths) & (truths <= ends[..., 1]))
-        ends = np.array([paired_interval(first[name], second[name]) for first, second in draws])
-        paired[name] = np.mean((ends[:, 0] <= truths[0] - truths[1]) & (truths[0] - truths[1] <= ends[:, 1]))
-    for coverage in (single, paired):
-        assert 0.92 <= np.mean(list(coverage.values())) <= 0.98
-        assert min(coverage.values()) >= 0.88  # so few simulations leave each figure 2 points uncertain
+    for by_measure in coverage(world, chosen, repeats, simulations=120):
+        assert 0.92 <= np.mean(list(by_measure.values())) <= 0.98
+        assert min(by_measure.values()) >= 0.88  # so few simulations leave each figure 2 points uncertain
 
 
 def test_a_rate_of_independent_trials_gets_wilsons_interval():
