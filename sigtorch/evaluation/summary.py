@@ -11,7 +11,7 @@ from sigtorch.evaluation.intervals import Rate, interval, mean_rate
 from sigtorch.evaluation.measures import Outcome
 from sigtorch.evaluation.results import Counts, Histogram, Measures, Summary
 from sigtorch.evaluation.scores import REFUSED
-from sigtorch.evaluation.verification import Verification
+from sigtorch.evaluation.verification import Errors, Verification
 from sigtorch.seeding import stream
 
 BINS = 50
@@ -55,10 +55,7 @@ def _columns(outcome: Outcome) -> Columns:
         yield "frr_pct", outcome.frr.pooled
         yield "genuine_accepted_pct", 1 - outcome.frr.pooled.value
     if random := outcome.against.get("random"):
-        yield from _random_columns(random)
-        if outcome.frr and random.far:
-            yield "ter_pct", outcome.frr.pooled.value + random.far.pooled.value
-            yield "mer_pct", outcome.frr.pooled.blend(random.far.pooled, 0.5)
+        yield from _random_columns(random, outcome.frr)
     if skilled := outcome.against.get("skilled"):
         yield from _skilled_columns(skilled)
     if simple := outcome.against.get("simple"):
@@ -72,30 +69,30 @@ def _columns(outcome: Outcome) -> Columns:
         yield "rank5_pct", outcome.identification.cmc[4]
 
 
-def _random_columns(result: Verification) -> Columns:
-    yield "eer_random_pct", result.eer
-    yield "threshold_eer_random", result.eer_threshold
+def _pooled_columns(kind: str, result: Verification) -> Columns:
+    yield f"eer_{kind}_pct", result.eer
+    yield f"threshold_eer_{kind}", result.eer_threshold
+    yield f"best_accuracy_{kind}_pct", result.best_accuracy.rate
+    yield f"threshold_best_accuracy_{kind}", result.best_accuracy.threshold
+    yield f"cllr_{kind}", result.cllr
+    yield f"min_cllr_{kind}", result.min_cllr
+
+
+def _random_columns(result: Verification, frr: Errors | None) -> Columns:
+    yield from _pooled_columns("random", result)
     yield "auc_random", result.auc
-    yield "best_accuracy_random_pct", result.best_accuracy.rate
-    yield "threshold_best_accuracy_random", result.best_accuracy.threshold
-    yield "cllr_random", result.cllr
-    yield "min_cllr_random", result.min_cllr
-    if result.far:
+    if result.far and frr:
         yield "far_pct", result.far.pooled.value
+        yield "ter_pct", frr.pooled.value + result.far.pooled.value
+        yield "mer_pct", frr.pooled.blend(result.far.pooled, 0.5)
 
 
 def _skilled_columns(result: Verification) -> Columns:
-    yield "eer_skilled_pct", result.eer
-    yield "threshold_eer_skilled", result.eer_threshold
+    yield from _pooled_columns("skilled", result)
     yield "auc_skilled_pooled", result.auc
-    yield "frr_at_far1_skilled_pct", result.frr_at_far1.rate
-    yield "threshold_far1_skilled", result.frr_at_far1.threshold
-    yield "frr_at_far01_skilled_pct", result.frr_at_far01.rate
-    yield "threshold_far01_skilled", result.frr_at_far01.threshold
-    yield "best_accuracy_skilled_pct", result.best_accuracy.rate
-    yield "threshold_best_accuracy_skilled", result.best_accuracy.threshold
-    yield "cllr_skilled", result.cllr
-    yield "min_cllr_skilled", result.min_cllr
+    for far, point in {"far1": result.frr_at_far1, "far01": result.frr_at_far01}.items():
+        yield f"frr_at_{far}_skilled_pct", point.rate
+        yield f"threshold_{far}_skilled", point.threshold
     if result.far:
         yield "far_skilled_pct", result.far.pooled
     if result.per_writer:

@@ -18,12 +18,12 @@ from tensorboard.plugins.hparams.summary_v2 import HParam, Metric, hparams_confi
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from sigtorch.evaluation.results import FAR_STEPS
-from sigtorch.reporting.answers import forged_accepted, heading
 from sigtorch.reporting.captions import UNITS, differs, marks, printable
 from sigtorch.reporting.contents import Contents, Figure
-from sigtorch.reporting.figures import ROC_SPAN
+from sigtorch.reporting.figures.curves import ROC_SPAN
 from sigtorch.reporting.presentation import HEADINGS, Entry, altered, grouped, kind_of, known
 from sigtorch.reporting.score_files import safe_name
+from sigtorch.reporting.tables.answers import forged_accepted, heading
 from sigtorch.storage import write_whole
 
 CURVES = {

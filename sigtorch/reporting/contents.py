@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sigtorch.evaluation.results import Study
-from sigtorch.reporting import details, notes
-from sigtorch.reporting.answers import answers
+from sigtorch.reporting import notes
 from sigtorch.reporting.captions import some
-from sigtorch.reporting.case_studies import case_studies
-from sigtorch.reporting.figures import joint_plots, study_plots
-from sigtorch.reporting.plots import Plot
+from sigtorch.reporting.figures.choice import joint_plots, study_plots
+from sigtorch.reporting.figures.plot import Plot
 from sigtorch.reporting.presentation import Entry, Presentation, entries_of, featured, headline
-from sigtorch.reporting.tables import Table
+from sigtorch.reporting.tables import details
+from sigtorch.reporting.tables.answers import answers
+from sigtorch.reporting.tables.case_studies import case_studies
+from sigtorch.reporting.tables.table import Table
 
 
 @dataclass(frozen=True)

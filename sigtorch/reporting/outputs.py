@@ -10,11 +10,11 @@ from sigtorch.reporting.captions import printable
 from sigtorch.reporting.comparisons import comparisons
 from sigtorch.reporting.contents import Contents, Figure, prefix
 from sigtorch.reporting.csv_files import write_csv
-from sigtorch.reporting.drawing import render
-from sigtorch.reporting.html import report
+from sigtorch.reporting.figures.drawing import render
+from sigtorch.reporting.page.document import report
 from sigtorch.reporting.pictures import contact_sheet, png
 from sigtorch.reporting.presentation import Presentation
-from sigtorch.reporting.tables import LATEX_PREAMBLE, said_once
+from sigtorch.reporting.tables.table import LATEX_PREAMBLE, said_once
 from sigtorch.storage import write_whole
 
 

@@ -146,7 +146,7 @@ def headline(entries: Sequence[Entry], presentation: Presentation) -> list[str]:
         return list(dict.fromkeys([first, *declared]))
     usual = PAIRS if all(entry.result.summary.pairs for entry in entries) else HOLDOUT
     kind = min(usual, key=lambda kind: missing(usual[kind][0]))
-    return known(entries, list(dict.fromkeys([*usual[kind], "eer_skilled_pct"])))
+    return known(entries, list(dict.fromkeys([*usual[kind], "eer_skilled_pct"]))) or ["frr_pct"]
 
 
 def kind_of(measure: str) -> str:

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from sigtorch.data.samples import Skipped
 from sigtorch.reporting.captions import printable, some
-from sigtorch.reporting.tables import Table
+from sigtorch.reporting.tables.table import Table
 
 WIDTH = 100  # of tables: a narrower terminal may wrap a row, but no digit is cut off
 GAP = 2  # between columns

@@ -21,7 +21,9 @@ def coverage(world, chosen, repeats, simulations):
     random = np.random.default_rng(0)
     draws = [
         [summarise(list(map(measure, method))).rates for method in methods]
-        for methods in (world.draw(random, chosen=chosen, repeats=repeats, methods=(0, 0.3)) for _ in range(simulations))
+        for methods in (
+            world.draw(random, chosen=chosen, repeats=repeats, methods=(0, 0.3)) for _ in range(simulations)
+        )
     ]
     single, paired = {}, {}
     for name in draws[0][0]:

@@ -13,12 +13,12 @@ from PIL import Image
 from sigtorch.errors import SigtorchError
 from sigtorch.reporting import terminal
 from sigtorch.reporting.contents import Contents
-from sigtorch.reporting.drawing import render
+from sigtorch.reporting.figures.drawing import render
 from sigtorch.reporting.folder import claimed
 from sigtorch.reporting.outputs import show_report
 from sigtorch.reporting.pictures import draw_match, save_picture
 from sigtorch.reporting.presentation import Presentation
-from sigtorch.reporting.tables import Table, number
+from sigtorch.reporting.tables.table import Table, number
 from tests.reporting.studies import repeats, result, study
 
 ODD = Table(title="50% & $_^~\\", headings=["a"], rows=[["two\nlines|"], ["*[подпись] José"], ["\udcff\x1b"]])

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from sigtorch.reporting.captions import printable
 
 LATEX_PREAMBLE = "% Needs \\usepackage{booktabs,graphicx}\n"
+NARROW_COLUMNS = 4  # fit a phone, or one column of a paper
 ROWS_A_PAGE = 32  # a LaTeX float can't be broken across pages
 _SYMBOLS = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "ß": r"\ss{}"}
 _SYMBOLS |= {char: f"\\{char}" for char in "&%$#_{}"} | {char: f"${char}$" for char in "<>|"}
@@ -26,6 +27,10 @@ class Table:
     spare: int = 0  # trailing columns that may be left out where there is no room
     best: Collection[tuple[int, int]] = ()  # (row, column) of the figures to mark
     note: str = ""
+
+    @property
+    def wide(self) -> bool:
+        return len(self.headings) > NARROW_COLUMNS
 
     def markdown(self) -> str:
         rule = ["---"] * self.labels + ["--:"] * (len(self.headings) - self.labels)
@@ -55,8 +60,9 @@ class Table:
 
     def _float(self, body: Sequence[str]) -> str:
         caption = " ".join(filter(None, (f"{self.title}.", self.setting, self.note)))
+        environment = "table*" if self.wide else "table"  # across both columns of a paper that has two
         lines = [
-            r"\begin{table}[htbp]",
+            rf"\begin{{{environment}}}[tp]",
             r"\centering",
             rf"\caption{{{_latex(caption)}}}\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -67,7 +73,7 @@ class Table:
             *body,
             r"\bottomrule",
             r"\end{tabular}}",
-            r"\end{table}",
+            rf"\end{{{environment}}}",
         ]
         return "\n".join(lines) + "\n"
 

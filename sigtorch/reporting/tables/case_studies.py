@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sigtorch.evaluation.results import CellResult, Study
 from sigtorch.reporting.captions import setting
 from sigtorch.reporting.presentation import entries_of
-from sigtorch.reporting.tables import Table, number
+from sigtorch.reporting.tables.table import Table, number
 
 # Recognition rate in % and minutes by number of images, from the paper's tables I to V.
 PAPER: dict[str, dict[int, tuple[float, int]]] = {

@@ -6,7 +6,7 @@ from math import isnan
 from sigtorch.evaluation.results import Mistake, Pictures
 from sigtorch.evaluation.scores import REFUSED
 from sigtorch.reporting.captions import data_name
-from sigtorch.reporting.markup import escape, image, paragraph
+from sigtorch.reporting.page.markup import escape, image, paragraph
 from sigtorch.reporting.pictures import QUALITY_COLOURS, match_tiles, png
 from sigtorch.reporting.presentation import Entry
 

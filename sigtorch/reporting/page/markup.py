@@ -4,9 +4,9 @@ import html
 from base64 import b64encode
 
 from sigtorch.reporting.captions import printable
-from sigtorch.reporting.tables import Table
+from sigtorch.reporting.tables.table import Table
 
-NARROW_COLUMNS = 4  # fit on a phone; there, each row of a wider table becomes a card
+# On a phone, each row of a wide table becomes a card.
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; max-width: 1240px; margin: 1.2em auto; padding: 0 14px;
        overflow-wrap: anywhere }
@@ -27,6 +27,9 @@ img { max-width: 100%; display: block }
 .warning { background: #fff6dd; padding: .5em .8em }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 370px), 1fr)); gap: 14px }
 figure { margin: 0 }
+.lead { display: flex; flex-wrap: wrap; gap: 0 24px }
+.lead > div { flex: 1 1 780px }
+.lead > figure { flex: 0 1 380px; margin-top: 1em }
 .mistake { border: 1px solid #e4e8ec; padding: 8px }
 .pair { display: grid; grid-template-columns: 1fr 1fr; gap: 10px; align-items: center; height: 124px }
 .pair img { max-height: 120px; margin: auto }
@@ -75,7 +78,7 @@ def tabulated(table: Table) -> str:
     body = "".join(
         f"<tr>{''.join(_cell(table, column, *cell) for column, cell in enumerate(row))}</tr>" for row in table.cells()
     )
-    style = "wide" if len(table.headings) > NARROW_COLUMNS else ""
+    style = "wide" if table.wide else ""
     note = f"The best is shaded. {table.note}" if table.best else table.note
     grid = f'<table class="{style}"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
     return paragraph(table.setting) + grid + paragraph(note, "note")

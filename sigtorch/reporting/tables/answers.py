@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from sigtorch.reporting.captions import UNITS, differs, label_columns, listed, setting
-from sigtorch.reporting.presentation import HEADINGS, Entry, altered, best, distinct, grouped, known
-from sigtorch.reporting.tables import Table, number
+from sigtorch.reporting.presentation import HEADINGS, Entry, altered, badness, best, distinct, grouped, known
+from sigtorch.reporting.tables.table import Table, number
 
 METHOD = ("source", "dataset", "features", "classifier")
 # Said under any table that shows a measure whose column starts with one of these.
@@ -120,7 +120,7 @@ def _robustness(entries: Sequence[Entry], eer: str) -> list[Table]:
     tables = [_conditions(rows, eer, named=len(distinct(entries, "source")) > 1) for rows in methods]
     if len(methods) == 1:
         return tables
-    worst = [max(rows, key=lambda entry: entry.value(eer)) for rows in methods]
+    worst = [max(rows, key=lambda entry: badness(entry, eer)) for rows in methods]
     measures = known(worst, [eer, "genuine_accepted_pct", forged_accepted(worst)])
     return [listing("Each method under its worst condition", worst, measures, intervals=[eer], marked=True), *tables]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from math import isnan
 
-from sigtorch.reporting.answers import grid_axis, listing
 from sigtorch.reporting.captions import setting, short_names
 from sigtorch.reporting.comparisons import Comparison, compare
 from sigtorch.reporting.presentation import HEADINGS, Entry, altered, badness, featured, grouped, known
-from sigtorch.reporting.tables import Table, number
+from sigtorch.reporting.tables.answers import grid_axis, listing
+from sigtorch.reporting.tables.table import Table, number
 
 GROUPS = {
     "Skilled forgeries": [

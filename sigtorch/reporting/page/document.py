@@ -7,9 +7,9 @@ from sigtorch.evaluation.results import Study
 from sigtorch.reporting import notes
 from sigtorch.reporting.captions import data_name
 from sigtorch.reporting.contents import Contents, Figure
-from sigtorch.reporting.markup import STYLE, escape, folded, image, paragraph, tabulated, titled
-from sigtorch.reporting.mistakes import worst_errors
-from sigtorch.reporting.tables import Table, said_once
+from sigtorch.reporting.page.markup import STYLE, escape, folded, image, paragraph, tabulated, titled
+from sigtorch.reporting.page.mistakes import worst_errors
+from sigtorch.reporting.tables.table import Table, said_once
 
 SHORT_LIST = 12  # files or rows: a longer list starts folded
 
@@ -23,10 +23,14 @@ def report(contents: Contents, figures: Sequence[Figure], sheets: Sequence[Figur
     parts = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>',
         f'<meta name="viewport" content="width=device-width"><style>{STYLE}</style><h1>{title}</h1>',
+        '<div class="lead"><div>',
         *map(titled, said_once(contents.answers)),
         *map(paragraph, warnings),
+        "</div>",
+        *map(_figure, figures[:1]),
+        "</div>",
         *(part for entry in contents.featured for part in worst_errors(entry)),
-        f'<h2>Figures</h2><div class="cards">{"".join(map(_figure, figures))}</div>' if figures else "",
+        f'<h2>Figures</h2><div class="cards">{"".join(map(_figure, figures[1:]))}</div>' if figures[1:] else "",
         "<h2>More measures</h2>",
         *(folded(table.title, tabulated(table), open_=True) for table in contents.case_studies),
         *(folded(table.title, tabulated(table), open_=few_rows) for table in contents.details),

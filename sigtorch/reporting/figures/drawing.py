@@ -18,8 +18,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from sigtorch.data.pdf import opened
 from sigtorch.reporting.captions import printable
+from sigtorch.reporting.figures.plot import Axis, Plot, Series
 from sigtorch.reporting.pictures import png
-from sigtorch.reporting.plots import Axis, Plot, Series
 
 # In inches. The width is that of one column of a two-column paper.
 WIDTH, LEFT, RIGHT, TOP, HEIGHT = 3.4, 0.5, 0.12, 0.08, 2.1
@@ -119,7 +119,7 @@ def _arrange(axes: Axes, plot: Plot) -> None:
         if axis.limits:
             set_limits(*_placed(axis, axis.limits))
         if axis.ticks is None:
-            drawn.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            drawn.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             drawn.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 10):z.6g}"))
         elif axis.names:
             drawn.set_ticks(axis.ticks, [printable(name)[-NAME_LETTERS:] for name in axis.names], rotation=90, size=6)

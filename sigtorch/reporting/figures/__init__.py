@@ -1,0 +1,1 @@
+"""Plots: which a report has, and how they are drawn."""

@@ -1,0 +1,1 @@
+"""Tables for people: which a report has, and their Markdown and LaTeX."""
