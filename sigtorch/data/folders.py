@@ -34,9 +34,9 @@ def read_folder(root: Path, pattern: Pattern | None = None) -> Dataset:
     dataset = _dataset(root, layout, paths, places)
     if not pattern and not dataset.found["forged"]:
         _require_no_listing(root, paths)
-    if pattern or dataset.found["writers"] != 1 or layout in NAMINGS or not (advice := suggest_pattern(paths, root)):
+    if pattern or dataset.found["writers"] != 1 or layout in NAMINGS or not (offer := suggest_pattern(paths, root)):
         return dataset
-    several = printable(f"{root} reads as one writer's scans, but their names suggest several writers.\n{advice}")
+    several = printable(f"{root} reads as one writer's scans, but their names suggest several writers.\n{offer}")
     if dataset.found["forged"]:  # that the same numbers recur among the forgeries is no accident
         raise SigtorchError(f"{several}\nIf they are one person's, name the person with --writer.")
     return replace(dataset, notes=[several])

@@ -37,7 +37,7 @@ class Cells:
         sides = np.linalg.norm(self.corners - np.roll(self.corners, -1, axis=1), axis=2)
         return (sides[:, :2] + sides[:, 2:]) / 2
 
-    def offsets(self, points: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    def offsets(self, points: np.ndarray, cells: np.ndarray | int) -> np.ndarray:
         """Where each point lies in its cell (from 0): across and down, from -1 to 1."""
         first, second, third, fourth = np.moveaxis(self.corners[cells], -2, 0)
         axes = np.stack([second + third - first - fourth, third + fourth - first - second], axis=-1) / 4
@@ -90,7 +90,7 @@ def _rows(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def _corners(region: np.ndarray, drawn: np.ndarray) -> np.ndarray | None:
-    """None unless the region has four drawn sides."""
+    """None unless the region has four sides, and one of each opposite two is drawn."""
     outline = np.argwhere(region & ~ndimage.binary_erosion(region))[:, ::-1]
     corners = outline[(outline @ np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]])).argmax(0)]
     (ax, ay), (bx, by) = corners[2] - corners[0], corners[3] - corners[1]
@@ -99,7 +99,8 @@ def _corners(region: np.ndarray, drawn: np.ndarray) -> np.ndarray | None:
         return None
     middles = corners + np.linspace(1 / 3, 2 / 3, 30)[:, None, None] * (np.roll(corners, -1, axis=0) - corners)
     xs, ys = outline[KDTree(outline).query(middles)[1]].T
-    return corners.astype(float) if drawn[ys, xs].mean(1).min() >= _DRAWN else None
+    is_drawn = drawn[ys, xs].mean(1) >= _DRAWN
+    return corners.astype(float) if (is_drawn[:2] | is_drawn[2:]).all() else None
 
 
 def _missing_borders(rules: list[Trace], overhang: float) -> list[Trace]:
@@ -108,13 +109,17 @@ def _missing_borders(rules: list[Trace], overhang: float) -> list[Trace]:
     for upright in (False, True):
         own = [rule for rule in rules if rule.upright == upright]
         across = [rule for rule in rules if rule.upright != upright]
+        gaps = np.diff(np.sort([rule.centres.mean() for rule in own]))
+        if len(gaps) and np.median(gaps) < overhang:  # a notebook's lines, and its margin
+            return []
         for end, outwards in ((0, -1), (-1, 1)):
             loose = [rule for rule in own if _overhang(rule, across, end, outwards) > overhang]
-            if len(loose) < max(2, len(own) / 2):
+            if len(loose) <= len(own) / 3:
                 continue
             xs, ys = np.array(sorted((rule.centres[end], rule.xs[end] - 2 * outwards) for rule in loose)).T
             span = np.arange(min(rule.xs[0] for rule in across), max(rule.xs[-1] for rule in across) + 1)
-            borders.append(Trace(not upright, int(span[0]), np.interp(span, xs, ys), 1))
+            centres = np.interp(span, xs, ys) + across[0].slope * (span - span.clip(xs[0], xs[-1]))
+            borders.append(Trace(not upright, int(span[0]), centres, 1))
     return borders
 
 

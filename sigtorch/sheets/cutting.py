@@ -60,8 +60,11 @@ def cut_sheet(scan: Scan, form: Form) -> CutSheet:
     if unit != "sheet" and signed:
         reason = "" if form.writer else ", as each has a label (see --writer)"
         remarks.append(f"{len(set(writers.values()))} writers, one a {unit}{reason}")
-    skipped = [f"{len(spots)} {holds}" for holds in (Holds.EMPTY, Holds.LABEL) if (spots := sheet.holding(holds))]
+    unused = Holds.EMPTY, Holds.LABEL, Holds.CUT_OFF
+    skipped = [f"{len(spots)} {holds}" for holds in unused if (spots := sheet.holding(holds))]
     remarks += [f"skipped {' and '.join(skipped)} cells"] if skipped else []
+    if others := sheet.holding(Holds.OTHER):
+        remarks.append(f"passed over {len(others)} other marks")
     return CutSheet(rows, files, "; ".join([f"{scan.name}: {len(signed)} signatures", *remarks]))
 
 

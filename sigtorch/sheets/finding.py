@@ -29,6 +29,7 @@ class Holds(StrEnum):
     SIGNATURE = "signature"
     LABEL = "label"
     EMPTY = "empty"
+    CUT_OFF = "cut-off"  # part of a signature, whose rest is beyond the image
     OTHER = "other"  # ink outside the grid, or on blank paper, that is no signature
 
 
@@ -80,6 +81,7 @@ def find_signatures(grey: np.ndarray) -> Sheet:
     framed = _without_small(_with_labels(_without_small(framed, Holds.LABEL), cells, tilt), Holds.EMPTY)
     free = [_spot(pieces, chosen, tilt) for chosen in by_nearness(pieces, _on_the_sheet(page, pieces, outside))]
     free = _beside_grid(_without_small(_with_look_alikes(free), Holds.OTHER), framed, cells)
+    framed = [replace(spot, holds=Holds.CUT_OFF) if _is_cut_off(spot, page) else spot for spot in framed]
     spots = [*framed, *(spot for spot in free if spot.holds != Holds.EMPTY)]
     return Sheet(page, _numbered(spots, tilt), rules, strokes)
 
@@ -142,6 +144,11 @@ def _with_look_alikes(free: list[Spot]) -> list[Spot]:
     return [replace(s, holds=Holds.SIGNATURE) if s.holds == Holds.OTHER and has_fellow(s) else s for s in free]
 
 
+def _is_cut_off(spot: Spot, page: Page) -> bool:
+    last = np.array(page.ink.shape[::-1]) - 1
+    return spot.holds == Holds.SIGNATURE and bool(((spot.points == 0) | (spot.points == last)).any())
+
+
 def _on_the_sheet(page: Page, pieces: Pieces, chosen: np.ndarray) -> np.ndarray:
     inner = ndimage.minimum_filter(page.sheet, 2 * round(_EDGE * page.side) + 1, mode="constant")
     at_edge = pieces.piece[~inner[pieces.points[:, 1], pieces.points[:, 0]]]
@@ -161,7 +168,7 @@ def _beside_grid(free: list[Spot], framed: list[Spot], cells: Cells) -> list[Spo
 
 def _numbered(spots: list[Spot], tilt: float) -> list[Spot]:
     """In reading order. Empty cells count, so that a row keeps its number on every sheet of a form."""
-    counted = [spot for spot in spots if spot.holds in (Holds.SIGNATURE, Holds.EMPTY)]
+    counted = [spot for spot in spots if spot.holds in (Holds.SIGNATURE, Holds.EMPTY, Holds.CUT_OFF)]
     centres = np.array([spot.centre for spot in counted])
     rows, columns = line_up(centres, np.array([np.ptp(spot.outline, axis=0) for spot in counted]), tilt)
     numbered = [

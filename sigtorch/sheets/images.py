@@ -38,10 +38,10 @@ def cut_out(sheet: Sheet, spot: Spot) -> tuple[np.ndarray, Box]:
     grey = page.grey[y : round(bottom * down), x : round(right * across)]
     if (page.ink[window] & ~sheet.strokes[window] & near).any():  # a rule touches it
         grey = _without_rules(sheet, grey, x, y)
-    paper = np.where(page.sheet[window], page.paper[window], page.paper[window].max())
+    levels = np.where(page.sheet[window], page.paper[window], page.paper[window].max())
     paper, cover = (
         Image.fromarray(layer).resize(grey.shape[::-1], Image.Resampling.BILINEAR)
-        for layer in (paper, foreign * np.uint8(255))
+        for layer in (levels, foreign * np.uint8(255))
     )
     return np.asarray(Image.composite(paper, Image.fromarray(grey), cover)), (x, y, grey.shape[1], len(grey))
 

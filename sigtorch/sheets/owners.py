@@ -18,7 +18,7 @@ _FAR_CLOSER = 3
 _SAME_PLACE = 0.08  # in a cell's half-widths
 _SAME_HEIGHT = 2.5  # pixels
 _REPEATED, _LEAST_REPEATS = 0.6, 4  # cells with such print: a share of the signed ones, and a count
-_MARGIN = 0.55  # of the way to a cell's top or foot, beyond which captions and numbers are printed
+_MARGIN = 0.45  # of the way to a cell's top or foot, beyond which captions and numbers are printed
 
 _COARSE = 4  # groups are found on a copy this many times smaller
 _GAPS = np.geomspace(0.02, 0.09, 10)  # between the words of one signature: 6 to 27 mm on A4
@@ -103,7 +103,7 @@ def _owners_of_piece(points: np.ndarray, lies_in: np.ndarray, cells: Cells, usua
         return int(counts.argmax())
     bodies = [
         cell
-        for cell in np.flatnonzero(counts[1:] >= _BODY * usual) + 1
+        for cell in (np.flatnonzero(counts[1:] >= _BODY * usual) + 1).tolist()
         if abs(cells.offsets(points[lies_in == cell].mean(0), cell - 1)).max() <= _WELL_INSIDE
     ]
     if len(bodies) < 2:

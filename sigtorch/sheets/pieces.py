@@ -10,6 +10,7 @@ from sigtorch.sheets.page import EIGHT_WAYS
 _TALLEST_LETTER = 0.02  # capitals of 24 points on A4
 _WIDEST_LETTER = 2  # of its height: letters that have run together
 _TEXT_ASPECT = 9
+_LOWEST_LETTER, _PARAGRAPH = 0.003, 80  # no signature has so many pieces of this size
 _MOSTLY = 0.8  # of the ink
 _ALIGNED, _LEAST_SLACK = 0.07, 1.2  # of their height, and in pixels, by which letters may miss their line
 _NEIGHBOURS = 4  # heights within which a letter has two more on its line
@@ -59,7 +60,8 @@ class Pieces:
         """Whether most of these points are in letters that stand on common lines, upright or sideways."""
         members, areas = np.unique(self.piece[chosen], return_counts=True)
         small = self.is_small[members]
-        if self._is_line_of_text(chosen, tilt):
+        is_paragraph = (self.sizes[members].min(1) >= _LOWEST_LETTER * self.side).sum() > _PARAGRAPH
+        if is_paragraph or self._is_line_of_text(chosen, tilt):
             return True
         if areas[small].sum() < _MOSTLY * areas.sum():
             return False

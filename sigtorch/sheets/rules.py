@@ -10,9 +10,11 @@ from sigtorch.sheets.traces import Trace, trace_lines
 
 _LONG = 0.45  # of the page, in the line's direction: no signature's underline is this long and straight
 _MEETS = 0.012  # how far short of another rule a rule may stop
+_FADED = 0.06  # the same for two long rules, whose corner a photograph may have lost
 _WOBBLE = 0.7, 0.003  # pixels, or of its length: a hand's line leaves a smooth curve by more than curled paper does
 _LEAST_CLEAN = 0.4
 _ASKEW = 0.12  # slope by which perspective can turn a rule from the others
+_PARALLEL = 0.05  # the same from the nearest long rule
 _SPANS = 0.7  # of a short rule lies between the two that it joins
 _BLUR = 1.5  # pixels to each side of a rule
 _DARKER = 1.25  # than the rule usually is: a pen has gone over it
@@ -31,17 +33,13 @@ def find_rules(ink: np.ndarray) -> list[Trace]:
     tilt = tilt_of(lines)
     lines = [line for line in lines if abs(_tilt(line) - tilt) <= _ASKEW]
     is_long = np.array([len(line) >= _LONG * line.view(ink).shape[1] for line in lines], bool)
-    meetings = _meetings(lines, _MEETS * side)
-    kept = np.ones(len(lines), bool)
-    while True:
-        spans = [row[kept & ~np.isnan(row)] for row in meetings]
-        joins = [len(span) > 1 and np.ptp(span) >= _SPANS * len(line) for line, span in zip(lines, spans, strict=True)]
-        still = kept & (is_long | np.array(joins, bool))
-        if (still == kept).all():
-            break
-        kept = still
-    kept &= ~_flourishes(ink, lines, np.where(kept & kept[:, None], meetings, np.nan), is_long)
-    return [_to_corners(lines[at], spans[at], whole=is_long[at], reach=_MEETS * side) for at in np.flatnonzero(kept)]
+    meetings = _meetings(lines, np.where(is_long[:, None] & is_long, _FADED, _MEETS) * side)
+    kept = _joined(lines, meetings, is_long, _is_parallel(lines, is_long))
+    kept = _joined(lines, meetings, is_long, kept & ~_flourishes(ink, lines, meetings, is_long, kept))
+    return [
+        _to_corners(lines[at], _met(meetings[at], kept), whole=is_long[at], reach=_MEETS * side)
+        for at in np.flatnonzero(kept)
+    ]
 
 
 def tilt_of(lines: list[Trace]) -> float:
@@ -89,34 +87,59 @@ def _tilt(line: Trace) -> float:
     return -line.slope if line.upright else line.slope
 
 
-def _meetings(lines: list[Trace], reach: float) -> np.ndarray:
-    """(lines, lines): where along the first the second meets it, or NaN."""
+def _meetings(lines: list[Trace], reach: np.ndarray) -> np.ndarray:
+    """(lines, lines): where along the first the second meets it, or NaN. Either may stop `reach` short of the other."""
     meetings = np.full((len(lines), len(lines)), np.nan)
-    starts, stops = np.array([(line.xs[0] - reach, line.xs[-1] + reach) for line in lines]).reshape(-1, 2).T
-    lows, highs = np.array([(line.centres.min(), line.centres.max()) for line in lines]).reshape(-1, 2).T
+    extents = [(line.xs[0], line.xs[-1], line.centres.min(), line.centres.max()) for line in lines]
+    starts, stops, lows, highs = np.array(extents).reshape(-1, 4).T
+    starts, stops = starts[:, None] - reach, stops[:, None] + reach
     is_upright = np.array([line.upright for line in lines], bool)
-    near = (lows <= stops[:, None]) & (highs >= starts[:, None])
+    near = (lows <= stops) & (highs >= starts)
     for level, upright in np.argwhere(near & near.T & is_upright & ~is_upright[:, None]):
         x = lines[upright].centres.mean()
         for _ in range(3):  # nearly at right angles, so this settles at once
             y = lines[level].at(x)
             x = lines[upright].at(y)
-        if starts[level] <= x <= stops[level] and starts[upright] <= y <= stops[upright]:
-            meetings[level, upright], meetings[upright, level] = x, y
+        along, across = (level, upright), (upright, level)
+        if starts[along] <= x <= stops[along] and starts[across] <= y <= stops[across]:
+            meetings[along], meetings[across] = x, y
     return meetings
 
 
-def _flourishes(ink: np.ndarray, lines: list[Trace], meetings: np.ndarray, is_long: np.ndarray) -> np.ndarray:
+def _is_parallel(lines: list[Trace], is_long: np.ndarray) -> np.ndarray:
+    """Whether each line runs as the nearest long one of its direction does, if there is any."""
+    long = [line for line, chosen in zip(lines, is_long, strict=True) if chosen]
+    is_parallel = []
+    for line in lines:
+        peers = [other for other in long if other.upright == line.upright]
+        nearest = min(peers, key=lambda other: abs(other.centres.mean() - line.centres.mean()), default=line)
+        is_parallel.append(abs(line.slope - nearest.slope) <= _PARALLEL)
+    return np.array(is_parallel, bool)
+
+
+def _met(meetings: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    return meetings[kept & ~np.isnan(meetings)]
+
+
+def _joined(lines: list[Trace], meetings: np.ndarray, is_long: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Drop each short line that doesn't run from one kept line to another, until all do."""
+    spans = [np.ptp(met) if len(met := _met(row, kept)) else 0 for row in meetings]
+    still = kept & (is_long | (np.array(spans) >= _SPANS * np.array([len(line) for line in lines])))
+    return kept if (still == kept).all() else _joined(lines, meetings, is_long, still)
+
+
+def _flourishes(
+    ink: np.ndarray, lines: list[Trace], meetings: np.ndarray, is_long: np.ndarray, kept: np.ndarray
+) -> np.ndarray:
     """Straight strokes between long rules that run on past them: across one cell of a table, or on lined paper."""
-    meets = ~np.isnan(meetings)
+    meets = ~np.isnan(meetings) & is_long & kept[:, None]
     counts = meets.sum(1)
     is_rung = (counts > 1) & ~is_long
     for at in np.flatnonzero(is_rung):
-        walls = np.flatnonzero(meets[at])
-        is_rung[at] = all(is_long[wall] and _runs_past(ink, lines[wall], meetings[wall, at]) for wall in walls)
+        is_rung[at] = all(_runs_past(ink, lines[wall], meetings[wall, at]) for wall in np.flatnonzero(meets[at]))
     flourishes = is_rung.copy()
     for at in np.flatnonzero(is_rung):
-        peers = meets[meets[at]].all(0) & (counts > 1)
+        peers = meets[:, meets[at]].all(1)
         flourishes[at] = is_rung[peers].all() or (counts[at] == 2 and np.median(counts[peers]) > 2)
     return flourishes
 

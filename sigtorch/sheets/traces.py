@@ -21,6 +21,7 @@ _SEEN = 0.55  # of a stretch's columns: dashes cover more than this, and a row o
 _STRAY = 1.2  # pixels that a line's centre may lie off its course
 _DRIFT = 3.5  # pixels by which a whole stretch may, where the paper curls
 _KINK = 0.06  # by which a fold may change its slope
+_GLARE, _SURELY_RULED = 0.12, 0.15  # the widest gap that is mended, beside a trace at least this long
 _GAP = 0.15  # of its length so far, a line may have faded
 _X, _CENTRE, _THICKNESS = range(3)
 
@@ -53,7 +54,7 @@ def trace_lines(ink: np.ndarray, *, upright: bool) -> list[Trace]:
         free[members] = False
         if np.ptp(crossings[members, _X]) >= _SHORTEST * side:
             traces.append(crossings[members])
-    return [_line(points, upright, step) for points in _mended(traces, _STRETCH * step)]
+    return [_line(points, upright, step) for points in _mended(traces, _STRETCH * step, side)]
 
 
 def _crossings(ink: np.ndarray, step: int) -> np.ndarray:
@@ -85,8 +86,7 @@ def _followed(crossings: np.ndarray, free: np.ndarray, members: np.ndarray, thic
     edge = reached = xs[members[-1 if step > 0 else 0]]
     while abs(edge - reached) <= max(_STRETCH * abs(step) / 2, _GAP * np.ptp(xs[members])):
         recent = crossings[members[-_MEMORY * _STRETCH :] if step > 0 else members[: _MEMORY * _STRETCH]]
-        (x, y, _), spread = recent.mean(0), recent[:, _X] - recent[:, _X].mean()
-        slope = spread @ recent[:, _CENTRE] / (spread @ spread)
+        (x, y, _), slope = recent.mean(0), _slope(recent)
         ends = sorted((edge + step / 2, edge + step / 2 + _STRETCH * step))
         ahead = np.arange(*xs.searchsorted(ends))
         off = crossings[ahead, _CENTRE] - y - slope * (xs[ahead] - x)
@@ -104,14 +104,17 @@ def _followed(crossings: np.ndarray, free: np.ndarray, members: np.ndarray, thic
     return members
 
 
-def _mended(traces: list[np.ndarray], gap: float) -> list[np.ndarray]:
-    """A fold can break a rule into two traces, of which one begins where the other ends."""
+def _mended(traces: list[np.ndarray], stretch: int, side: int) -> list[np.ndarray]:
+    """A fold or a glare can break a rule into traces, of which one begins where another points."""
     whole: list[np.ndarray] = []
     for trace in sorted(traces, key=lambda trace: trace[0, _X]):
         for at, before in enumerate(whole):
             across, down, _ = trace[0] - before[-1]
-            in_line = 0 < across <= gap and abs(down - across * _slope(before)) <= 2 * _DRIFT
-            if in_line and abs(_slope(trace) - _slope(before)) <= _KINK:
+            longest = max(np.ptp(before[:, _X]), np.ptp(trace[:, _X]))
+            widest_gap = _GLARE * side if longest >= _SURELY_RULED * side else stretch
+            slopes = _slope(before[-_MEMORY * _STRETCH :]), _slope(trace[: _MEMORY * _STRETCH])
+            in_line = min(abs(down - across * slope) for slope in slopes) <= 2 * _DRIFT
+            if 0 < across <= widest_gap and in_line and np.ptp(slopes) <= _KINK:
                 whole[at] = np.concatenate([before, trace])
                 break
         else:
@@ -120,8 +123,9 @@ def _mended(traces: list[np.ndarray], gap: float) -> list[np.ndarray]:
 
 
 def _slope(points: np.ndarray) -> float:
-    across, down, _ = points[-1] - points[0]
-    return down / across
+    """By least squares."""
+    spread = points[:, _X] - points[:, _X].mean()
+    return spread @ points[:, _CENTRE] / (spread @ spread)
 
 
 def _line(points: np.ndarray, upright: bool, step: int) -> Trace:

@@ -61,7 +61,7 @@ class Drawn:
         if self.form in ("lined", "squared"):
             ticks = np.arange(6, 98, 2.8 if self.form == "lined" else 1.7) * unit
             lines = [(0, y, self.height, y) for y in ticks]
-            lines += [(x, 0, x, self.height) for x in ticks if self.form == "squared"]
+            lines += [(x, 0, x, self.height) for x in (ticks if self.form == "squared" else ticks[:1])]
         for line in lines if self.form not in ("boxes", "blank", "mixed") else []:
             dashes = round(max(line[2] - line[0], line[3] - line[1]) / unit) if self.form == "dashed" else 1
             ends = np.linspace(line[:2], line[2:], dashes + 1)

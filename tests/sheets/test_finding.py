@@ -17,7 +17,7 @@ SHEETS = {
     "photograph": Drawn(rows=5, labels="numbers", photo=True, tilt=8),
     "separate boxes with captions": Drawn(form="boxes", captions=True, size=0.6, empty=((4, 2),)),
     "dashes": Drawn(form="dashed", tilt=2),
-    "no border": Drawn(form="open", columns=3),
+    "no border": Drawn(form="open", tilt=2),
     "blank paper": Drawn(form="blank", size=0.6, empty=((2, 2),), tilt=5),
     "lined paper": Drawn(form="lined", size=0.6),
     "boxes and blank paper": Drawn(form="mixed", rows=6, size=0.6),
@@ -42,6 +42,19 @@ def test_a_cut_keeps_the_scans_own_strokes_and_no_rule():
     assert ((scanned < 128).mean(1) > 0.9).any(), "a rule runs through the box"
     assert (pixels[own] == scanned[own]).mean() > 0.98
     assert ((pixels < 128) & ~own).sum() < 0.01 * own.sum()
+
+
+def test_rules_that_glare_has_broken_are_mended():
+    drawn = Drawn(size=0.5)
+    grey, owners = drawn.draw()
+    grey = grey.copy()
+    grey[340:390, 330:450] = grey[130:200, 40:110] = 240
+    assert faults(find_signatures(grey), drawn, owners) == []
+
+
+def test_a_signature_that_the_image_cuts_off_is_skipped():
+    sheet = find_signatures(Drawn().draw()[0][:, :560])
+    assert [len(sheet.holding(holds)) for holds in (Holds.SIGNATURE, Holds.CUT_OFF)] == [4, 4]
 
 
 @pytest.mark.parametrize("level", [0, 255])
