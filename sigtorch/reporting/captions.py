@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sigtorch.reporting.presentation import Entry, distinct
 
@@ -94,7 +94,11 @@ def short_names(entries: Sequence[Entry]) -> dict[Entry, str]:
     for label in ("classifier", "source", "dataset", "protocol", "condition", "writers"):
         if differs(entries, label) and len(distinct(entries, *labels, label)) > len(distinct(entries, *labels)):
             labels.append(label)
-    return {
-        entry: ", ".join(entry.labels[label] + UNITS.get(label, "") for label in labels if entry.labels[label])
-        for entry in entries
-    }
+    return {entry: ", ".join(_words(entry, labels)) for entry in entries}
+
+
+def _words(entry: Entry, labels: Sequence[str]) -> Iterator[str]:
+    overrides = entry.result.source.split() if "source" in labels else []  # a job's name may say it already
+    for label in labels:
+        if (value := entry.labels[label]) and f"{label}={value}" not in overrides:
+            yield value + UNITS.get(label, "")

@@ -18,7 +18,7 @@ FORGER = "forger-of-"
 
 def safe_name(name: str) -> str:
     """For a file or folder. A dot stays only within a number."""
-    return re.sub(r"[^\w+ ,().-]|(?<!\d)\.|\.(?!\d)", "_", name)
+    return re.sub(r"[^\w+ ,().=-]|(?<!\d)\.|\.(?!\d)", "_", name)
 
 
 class ScoreFiles:

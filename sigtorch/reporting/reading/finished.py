@@ -17,6 +17,8 @@ from sigtorch.reporting.presentation import Presentation
 from sigtorch.reporting.reading.format1 import completed
 from sigtorch.reporting.stored import restored
 
+QUOTES = "'\""
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -39,10 +41,18 @@ def jobs_of(folder: Path) -> dict[str, Path]:
         overrides = [json.loads((job / RECORD).read_bytes())["settings"]["overrides"] for job in jobs]
     except (KeyError, ValueError, TypeError) as error:
         raise SigtorchError(f"{folder} holds a job with a damaged {RECORD}: {error}") from None
-    own = [" ".join(item for item in items if not all(item in other for other in overrides)) for items in overrides]
+    own = [
+        " ".join(_without_folders(item) for item in items if not all(item in other for other in overrides))
+        for items in overrides
+    ]
     return {
         name if name and own.count(name) == 1 else f"job {job.name}": job for name, job in zip(own, jobs, strict=True)
     }
+
+
+def _without_folders(override: str) -> str:
+    key, _, value = override.partition("=")
+    return f"{key}={Path(value.strip(QUOTES)).name or value}"
 
 
 def _read(folder: Path, source: str) -> Finished:

@@ -59,6 +59,7 @@ def _verdict(comparison: Comparison) -> list[str]:
     if isnan(comparison.low):
         return [f"unpaired: {comparison.note}", difference]
     verdict = "clearly higher" if comparison.low > 0 else "clearly lower" if comparison.high < 0 else "not clear"
+    verdict = "the same" if comparison.low == comparison.high == 0 else verdict
     return [verdict, f"{difference} [{low}, {high}]"]
 
 
