@@ -1,121 +1,114 @@
 """For some patches of one signature, the nearest patch of another, counting both looks and position.
 
-A signature is (POINTS, DEPTH + 2) uint8: descriptors plus 128, then row and column, sorted by column. A match is one
-int32, the squared distance above INDEX_BITS and the patch's index below, so ties go to the lowest index.
+A signature is (points, DEPTH + 2) uint8: descriptors of length UNIT plus ZERO, then row and column, sorted by column.
+`points` is a multiple of 64. Signatures may be columns of a wider table. A match is one int32, the
+squared distance above INDEX_BITS and the patch's index below, so ties go to the lowest index.
+
+This module defines both operations in plain torch. `matching_cpu` and `matching_cuda` give the same whole numbers.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 import torch
-from llvmlite import ir
-from numba import types
-from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic
 from torch import Tensor
 
-from sigtorch.kernels.jit import kernel
+from sigtorch.kernels.backend import Backend
+from sigtorch.kernels.precision import full_precision
+from sigtorch.kernels.transfer import upload
 
-POINTS, DEPTH = 576, 40
-STRIDE = 4  # every fourth patch looks for a match
+DEPTH, UNIT, ZERO = 40, 120, 128
+STRIDE = 4  # every fourth patch looks for a match: neighbours overlap, and would find the same
 STEP = 6  # the cost of lying one cell away, in the descriptors' units
 INDEX_BITS = 10
-BLOCK = 32
-PAIRS_AT_ONCE = 512
+INDEX_MASK = (1 << INDEX_BITS) - 1
+NEAREST_WEIGHT = 64  # in a blend; small enough that its sums stay exact in float32
+BLEND_SOFTNESS = UNIT**2 / 4  # a match whose squared distance is this much worse weighs 1 / e as much
+RESIDUAL_UNIT = 4096  # residuals are rounded to this many parts, so that they add up alike in any order
+VALUES_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 26}  # in the largest tensor of the plain forms
+
+_FUSED = {"numba": "matching_cpu", "triton": "matching_cuda"}
 
 
-def match(signatures: Tensor, sources: np.ndarray, targets: np.ndarray) -> Tensor:
-    """(pairs, POINTS / STRIDE) matches. Pairs with one target should be next to each other."""
-    if not signatures.is_cpu:
-        return match_portable(signatures, sources, targets)
-    run, threads = partial(_match, signatures.contiguous().numpy()), min(torch.get_num_threads(), len(sources) // 100)
-    if threads < 2:
-        return torch.from_numpy(run(sources, targets))
-    with ThreadPoolExecutor(threads) as pool:
-        return torch.from_numpy(
-            np.vstack(list(pool.map(run, *(np.array_split(s, threads) for s in (sources, targets)))))
-        )
+def match(signatures: Tensor, sources: np.ndarray, targets: np.ndarray, backend: Backend | None = None) -> Tensor:
+    """(pairs, points / STRIDE) matches. It is faster if pairs with one target are next to each other."""
+    if fused := _fused(signatures, backend):
+        return fused.match(signatures, sources, targets)
+    points, pairs = signatures.shape[1], upload(np.stack([sources, targets], 1), signatures.device)
+    chunks = pairs.split(VALUES_AT_ONCE[signatures.device.type] // (points * points // STRIDE))
+    return torch.cat([_nearest(signatures[chunk[:, 0], ::STRIDE], signatures[chunk[:, 1]]) for chunk in chunks])
 
 
-def match_portable(signatures: Tensor, sources: np.ndarray, targets: np.ndarray) -> Tensor:
-    """The definition, as batched products that float32 holds exactly."""
-    points = signatures.float()
-    points[..., :DEPTH] -= 128
-    points[..., DEPTH:] *= STEP
-    norms, found = points.square().sum(2), []
-    for source, target in torch.from_numpy(np.stack([sources, targets])).to(points.device).split(PAIRS_AT_ONCE, 1):
-        cost, index = torch.baddbmm(norms[target, None], points[source, ::STRIDE], points[target].mT, alpha=-2).min(2)
-        found.append((cost + norms[source, ::STRIDE]).int() << INDEX_BITS | index.int())
-    return torch.cat(found)
+def blend_distances(
+    signatures: Tensor,
+    probes: np.ndarray,
+    references: np.ndarray,
+    matches: Tensor,
+    slots: np.ndarray,
+    backend: Backend | None = None,
+) -> Tensor:
+    """(claims,) float64 from 0 to 2: how far a probe's patches lie from blends of their matches, one a reference.
 
-
-@intrinsic
-def _nearest_in_block(_context: Any, table: Any, block: Any, patch: Any) -> Any:
-    """The best match, indexed within the block, of a (DEPTH + 2, BLOCK) block of the table.
-
-    Spelt out in vector instructions, because Numba's own vectoriser keeps the sums in memory and is five times slower.
+    `references` is (claims, k), and so is `slots`: the rows of `matches` that hold the probe's matches in each.
     """
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        floats, ints = ir.VectorType(ir.FloatType(), BLOCK), ir.VectorType(ir.IntType(32), BLOCK)
-        values, wanted = (context.make_array(signature.args[at])(context, builder, args[at]).data for at in (0, 2))
-        values = builder.bitcast(values, floats.as_pointer())
-        first, costs = builder.mul(args[1], args[1].type(DEPTH + 2)), floats(None)
-        for value in range(DEPTH + 2):
-            scalar = builder.load(builder.gep(wanted, [first.type(value)]))
-            spread = builder.shuffle_vector(
-                builder.insert_element(floats(None), scalar, first.type(0)), floats(None), ints(None)
-            )
-            apart = builder.fsub(
-                builder.load(builder.gep(values, [builder.add(first, first.type(value))]), align=4), spread
-            )
-            costs = builder.fadd(
-                costs, builder.fmul(apart, apart, flags=["fast"]), flags=["fast"]
-            )  # exact in any order
-        keys = builder.or_(
-            builder.shl(builder.fptosi(costs, ints), ints([INDEX_BITS] * BLOCK)), ints(list(range(BLOCK)))
+    if fused := _fused(signatures, backend):
+        sums = fused.blend(signatures, probes, references, matches, slots)
+    else:
+        size = VALUES_AT_ONCE[signatures.device.type] // (slots.shape[1] * matches.shape[1] * signatures.shape[2])
+        chunks = (upload(indices, signatures.device).split(max(size, 1)) for indices in (probes, references, slots))
+        sums = torch.cat(
+            [_residuals(signatures, own, theirs, matches[at]) for own, theirs, at in zip(*chunks, strict=True)]
         )
-        least = ir.FunctionType(ints.element, [ints])
-        return builder.call(
-            get_or_insert_function(builder.module, least, f"llvm.vector.reduce.smin.v{BLOCK}i32"), [keys]
-        )
-
-    return types.int32(table, types.int64, patch), generate
+    return sums.double() / (RESIDUAL_UNIT * matches.shape[1])
 
 
-nearest_in_block: Any = _nearest_in_block
+def distances(matches: Tensor) -> Tensor:
+    """Whole numbers in float32, in the descriptors' units."""
+    return (matches >> INDEX_BITS).float().sqrt_().round_()
 
 
-@kernel
-def _match(signatures: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Blocks of the target are tried outwards from the patch's own column, until position alone costs too much."""
-    blocks, size = POINTS // BLOCK, DEPTH + 2
-    found = np.empty((len(sources), POINTS // STRIDE), np.int32)
-    table = np.empty((blocks, size, BLOCK), np.float32)
-    patch, scales = np.empty(size, np.float32), np.ones(size, np.float32)
-    scales[DEPTH:] = STEP
-    for pair in range(len(sources)):
-        source, target = signatures[sources[pair]], signatures[targets[pair]]
-        if pair == 0 or targets[pair] != targets[pair - 1]:
-            for point in range(POINTS):
-                for value in range(size):
-                    table[point // BLOCK, value, point % BLOCK] = target[point, value] * scales[value]
-        home = 0
-        for slot in range(POINTS // STRIDE):
-            column = np.int64(source[slot * STRIDE, size - 1])
-            for value in range(size):
-                patch[value] = source[slot * STRIDE, value] * scales[value]
-            while home < blocks - 1 and target[home * BLOCK + BLOCK - 1, size - 1] < column:
-                home += 1
-            best, left, right = 2**31 - 1, home - 1, home
-            while left >= 0 or right < blocks:
-                to_left = column - np.int64(target[left * BLOCK + BLOCK - 1, size - 1]) if left >= 0 else 1000
-                to_right: Any = max(0, np.int64(target[right * BLOCK, size - 1]) - column) if right < blocks else 1000
-                if (STEP * min(to_left, to_right)) ** 2 > best >> INDEX_BITS:
-                    break
-                block, left, right = (left, left - 1, right) if to_left < to_right else (right, left, right + 1)
-                best = min(best, nearest_in_block(table, block, patch) + block * BLOCK)
-            found[pair, slot] = best
-    return found
+def mean_distances(matches: Tensor) -> Tensor:
+    """Float64, along the last axis, in descriptor lengths."""
+    return distances(matches).sum(-1).double() / (UNIT * matches.shape[-1])
+
+
+@cache
+def blend_weights(device: torch.device) -> Tensor:
+    """Int32, by how far a match's squared distance exceeds the best one's. The last is 0."""
+    excess = np.arange(2 * UNIT**2 + 1)
+    return upload(np.rint(NEAREST_WEIGHT * np.exp(-excess / BLEND_SOFTNESS)).astype(np.int32), device)
+
+
+def flat_bytes(signatures: Tensor) -> Tensor:
+    """All of the signatures' table from their first byte to their last, for a kernel that steps through it."""
+    count, points, size = signatures.shape
+    return signatures.as_strided(((count - 1) * signatures.stride(0) + points * size,), (1,))
+
+
+def _fused(signatures: Tensor, backend: Backend | None) -> ModuleType | None:
+    family = backend.family if backend else "numba" if signatures.is_cpu else "torch"
+    return import_module(f"sigtorch.kernels.{_FUSED[family]}") if family in _FUSED else None
+
+
+def _as_vectors(patches: Tensor) -> Tensor:
+    values = patches.float()
+    return torch.cat([values[..., :-2] - ZERO, values[..., -2:] * STEP], -1)
+
+
+@full_precision()
+def _nearest(sources: Tensor, targets: Tensor) -> Tensor:
+    sources, targets = _as_vectors(sources), _as_vectors(targets)
+    cost, index = torch.baddbmm(targets.square().sum(2)[:, None], sources, targets.mT, alpha=-2).min(2)
+    return (cost + sources.square().sum(2)).int() << INDEX_BITS | index.int()
+
+
+def _residuals(signatures: Tensor, probes: Tensor, references: Tensor, matches: Tensor) -> Tensor:
+    """For (claims, k, patches) matches: the sum of the chords between each patch and its blend, both of unit length."""
+    costs, table = matches >> INDEX_BITS, blend_weights(matches.device)
+    weights = table[(costs - costs.amin(1, keepdim=True)).clamp_(max=len(table) - 1)]
+    chosen = signatures[references[..., None], matches & INDEX_MASK, :-2].float() - ZERO
+    blend, own = (chosen * weights[..., None]).sum(1).double(), signatures[probes, ::STRIDE, :-2].double() - ZERO
+    cosines = (blend * own).sum(2) / (blend.square().sum(2) * own.square().sum(2)).sqrt().clamp(min=1)
+    return ((2 - 2 * cosines).clamp(min=0).sqrt() * RESIDUAL_UNIT + 0.5).long().sum(1)

@@ -1,46 +1,41 @@
-"""Matches between pairs of signatures. They don't depend on the split, so a sweep computes each one once."""
+"""Work that doesn't depend on the split, such as matching two signatures, kept so that a sweep does it once."""
 
-import hashlib
+from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from sigtorch.features.strokes import parts
-from sigtorch.kernels.matching import POINTS, STRIDE, match
 
-
-class PairMemory:
-    """Holds up to `capacity` pairs, at about 0.7 kB each, and starts afresh when full."""
+class Memory:
+    """Tensors with a row for each key. They grow as needed, and start afresh rather than pass `capacity` rows."""
 
     def __init__(self, capacity: int) -> None:
+        self.columns: list[Tensor] = []
         self._capacity = capacity
-        self._slots: dict[int, int] = {}
-        self._matches = torch.empty(0, POINTS // STRIDE, dtype=torch.int32)
+        self._keys, self._slots = np.empty(0, np.int64), np.empty(0, np.int64)
 
-    def matches(self, rows: Tensor, sources: np.ndarray, targets: np.ndarray) -> Tensor:
-        """(*sources.shape, patches) matches, for indices into these stroke features."""
-        shape, sources, targets = sources.shape, sources.ravel(), targets.ravel()
-        if len(sources) > self._capacity:
-            return _computed(rows, sources, targets).unflatten(0, shape)
-        if len(self._slots) + len(sources) > self._capacity:
-            self._slots.clear()
-        names = _names(rows)
-        keys, known = (names[sources] + names[targets] * np.uint64(0x9E3779B97F4A7C15)).tolist(), len(self._slots)
-        slots = np.array([self._slots.setdefault(key, len(self._slots)) for key in keys])
-        if not len(self._matches):
-            self._matches = rows.new_empty(self._capacity, POINTS // STRIDE, dtype=torch.int32)
-        if (new := slots >= known).any():
-            self._matches[torch.from_numpy(slots[new])] = _computed(rows, sources[new], targets[new])
-        return self._matches.index_select(0, torch.from_numpy(slots).to(rows.device)).unflatten(0, shape)
+    def slots(self, keys: np.ndarray, compute: Callable[[np.ndarray], Sequence[Tensor]]) -> np.ndarray:
+        """The keys' rows in `columns`, until the next call. `compute` gives the columns of some sorted, new keys."""
+        places = self._keys.searchsorted(keys)
+        known = self._keys.take(places, mode="clip") == keys if len(self._keys) else np.zeros(keys.shape, bool)
+        if known.all():
+            return self._slots[places]
+        new = np.unique(keys[~known])
+        if len(self._keys) + len(new) > self._capacity:
+            self._keys, self._slots, new = self._keys[:0], self._slots[:0], np.unique(keys)
+        self._append(new, compute(new))
+        return self._slots[self._keys.searchsorted(keys)]
 
-
-def _computed(rows: Tensor, sources: np.ndarray, targets: np.ndarray) -> Tensor:
-    order = targets.argsort()
-    return match(parts(rows).patches, sources[order], targets[order])[torch.from_numpy(order.argsort())]
-
-
-def _names(rows: Tensor) -> np.ndarray:
-    """A signature is known by a hash of all but its patches, which is a fraction of its row."""
-    summaries = torch.cat(parts(rows)[1:], 1).cpu().numpy()
-    return np.frombuffer(b"".join(hashlib.sha256(summary).digest()[:8] for summary in summaries), np.uint64)
+    def _append(self, keys: np.ndarray, values: Sequence[Tensor]) -> None:
+        start, stop = len(self._keys), len(self._keys) + len(keys)
+        if not self.columns or stop > len(self.columns[0]):
+            rows = max(stop, min(2 * stop, self._capacity))
+            grown = [value.new_empty(rows, *value.shape[1:]) for value in values]
+            for larger, column in zip(grown, self.columns, strict=False):
+                larger[:start] = column[:start]
+            self.columns = grown
+        for column, value in zip(self.columns, values, strict=True):
+            column[start:stop] = value
+        places = self._keys.searchsorted(keys)
+        self._keys = np.insert(self._keys, places, keys)
+        self._slots = np.insert(self._slots, places, np.arange(start, stop))

@@ -5,44 +5,56 @@ why batch mates, threads and devices don't move a result.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from sigtorch.features.strokes import habits, outline, patches, patterns
-from sigtorch.features.strokes.planes import canvases, gradient_planes
+from sigtorch.errors import require_choice
+from sigtorch.features.strokes import habits, harmonics, measures, outline, patches, patterns, planes, upright_outline
+from sigtorch.features.strokes.layout import Parts, parts
 from sigtorch.imaging.batch import Batch
+from sigtorch.kernels.backend import Backend
+from sigtorch.kernels.crops import Crops
 from sigtorch.kernels.precision import full_precision
 
-SIZES = (patches.POINTS * (patches.DEPTH + 2), habits.SIZE, outline.SIZE, patterns.SIZE)
+__all__ = ["Parts", "StrokeFeatures", "parts"]
+
 CANVASES_AT_ONCE = {"cpu": 4, "cuda": 512}  # on a CPU, what fits in its cache
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StrokeFeatures:
-    """(signatures, sum(SIZES)) uint8; `parts` takes a table of them apart. Only the binarised ink is used."""
+    """(signatures, bytes) uint8; `parts` takes a table of them apart. Only the binarised ink is used.
+
+    The rows can be turned to undo a scan's tilt. `upright` rows can't: they are the ones that `Matcher` reads.
+    """
+
+    upright: bool = True
+
+    def __post_init__(self) -> None:
+        require_choice("strokes.upright", self.upright, False, True)
 
     @full_precision()
     def __call__(self, batch: Batch) -> Tensor:
-        masks = batch.crops.binarised()
-        shapes = []
-        for canvas in canvases(masks, batch.backend).split(CANVASES_AT_ONCE[batch.device.type]):
-            planes = gradient_planes(canvas)
-            local = patches.describe(canvas, planes)
-            shapes.append(torch.cat([local.flatten(1), habits.describe(local), outline.describe(planes)], 1))
-        return torch.cat([torch.cat(shapes), patterns.describe(masks, batch.backend)], 1)
+        return (_upright if self.upright else _turnable)(batch.crops.binarised(), batch.backend)
 
 
-class Parts(NamedTuple):
-    """Views of a table of stroke features."""
+def _turnable(masks: Crops, backend: Backend) -> Tensor:
+    ink, shapes = measures.moments(masks, backend), []
+    steps = harmonics.canvas_steps(ink)
+    for canvas in harmonics.canvases(masks, ink, steps, backend).split(CANVASES_AT_ONCE[backend.device.type]):
+        pooled = harmonics.gradient_harmonics(canvas)
+        local = patches.describe(harmonics.levels(pooled), patches.points(canvas), patches.TURNABLE_WHITENING)
+        shapes.append(torch.cat([local.flatten(1), habits.describe(local), outline.describe(pooled)], 1))
+    counts = patterns.count(masks, backend)
+    sizes = measures.describe(ink, patterns.edge_lengths(counts), steps)
+    return torch.cat([torch.cat(shapes), patterns.describe(counts), sizes], 1)
 
-    patches: Tensor  # (signatures, POINTS, DEPTH + 2)
-    habits: Tensor
-    outline: Tensor
-    patterns: Tensor
 
-
-def parts(rows: Tensor) -> Parts:
-    local, *summaries = rows.split(list(SIZES), 1)
-    return Parts(local.unflatten(1, (patches.POINTS, -1)), *summaries)
+def _upright(masks: Crops, backend: Backend) -> Tensor:
+    shapes = []
+    for canvas in planes.canvases(masks, backend).split(CANVASES_AT_ONCE[backend.device.type]):
+        pooled = planes.gradient_planes(canvas)
+        local = patches.describe(planes.levels(pooled), patches.points(canvas), patches.UPRIGHT_WHITENING)
+        shapes.append(torch.cat([local.flatten(1), habits.describe(local), upright_outline.describe(pooled)], 1))
+    return torch.cat([torch.cat(shapes), patterns.root_shares(patterns.count(masks, backend))], 1)

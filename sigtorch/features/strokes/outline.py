@@ -1,31 +1,46 @@
-"""The whole signature's shape: its gradient planes on a coarse grid."""
+"""The whole signature's shape: its harmonics on a coarse grid, at each turn. They say which turn fits a writer best."""
 
+from functools import cache
+
+import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from sigtorch.features.strokes.planes import DIRECTIONS, bells
+from sigtorch.features.strokes.harmonics import HEIGHT, ORDERS, WIDTH, compressed, mixing, rotation
+from sigtorch.features.strokes.planes import CELL
+from sigtorch.features.strokes.turning import TURNS
+from sigtorch.kernels.matching import ZERO
+from sigtorch.kernels.transfer import upload
 
-ROWS, COLUMNS = 8, 16
-SIZE = 2 * ROWS * COLUMNS * DIRECTIONS
+ROWS, COLUMNS, SPACING = 7, 16, 5.5  # the grid, in cells: it covers the canvas
+SIZE = ROWS * COLUMNS * len(ORDERS)
+SIGMA = 0.55 * SPACING  # bells this wide add up to a level sheet
+BLOCK = 3  # cells are first summed in blocks, which are still fine beside the bells
+BLOCK_UNIT, PEAK = 1024, 32  # of the blocks' sums and of the bells: their products stay exact
+LENGTH = 360  # of the stored vector. No value is a third of it, so each fits a signed byte
+LIMIT = 127
 
 
 def describe(planes: Tensor) -> Tensor:
-    """(signatures, SIZE) uint8: once on a fixed grid, and once on a grid that follows the ink's slope and extent."""
-    planes = (planes / 4096).round_()
-    mass = planes.sum(1).double()
-    y, x = (torch.arange(size, device=mass.device, dtype=torch.float64) - (size - 1) / 2 for size in mass.shape[1:])
-    moments = torch.stack([mass.sum(2) @ y**2, mass @ x @ y, mass.sum(1) @ x**2])
-    yy, xy, xx = (moments / mass.sum((1, 2)).clamp(min=1))[..., None, None]
-    slope, fixed = xy / (xx + 1), mass.new_full((1, 1, 1), 6)
-    following = 0.55 * (yy - slope * xy + 1).sqrt(), 0.26 * (xx + 1).sqrt(), slope
-    return torch.cat([_pooled(planes, fixed, fixed, 0 * fixed), _pooled(planes, *following)], 1)
+    """(signatures, turns * SIZE) uint8: at each turn a vector of length LENGTH, plus ZERO."""
+    pooling, mixings = _tables(planes.device)
+    blocks = F.avg_pool2d(planes.mul(1 / BLOCK_UNIT).round_(), BLOCK, divisor_override=1).flatten(2)
+    grids = (blocks @ pooling).unflatten(2, (len(TURNS), -1)).permute(0, 2, 1, 3).double()
+    vectors = F.normalize(compressed(mixings @ grids, 2).flatten(2), dim=2)
+    return vectors.mul_(LENGTH).round_().clamp_(-LIMIT, LIMIT).add_(ZERO).to(torch.uint8).flatten(1)
 
 
-def _pooled(planes: Tensor, row_step: Tensor, column_step: Tensor, slope: Tensor) -> Tensor:
-    height, width = planes.shape[2:]
-    columns = column_step * (torch.arange(COLUMNS, device=planes.device)[:, None] - (COLUMNS - 1) / 2)
-    rows = row_step * (torch.arange(ROWS, device=planes.device) - (ROWS - 1) / 2) + slope * columns
-    across = bells(columns[..., 0] + (width - 1) / 2, 0.55 * column_step, width, 16).float() @ planes.flatten(1, 2).mT
-    down = bells(rows + (height - 1) / 2, 0.55 * row_step[..., None], height, 16)
-    cells = (down @ across.unflatten(2, (-1, height)).mT.double()).flatten(1)
-    return (724 * (cells / cells.sum(1, keepdim=True).clamp(min=1)).sqrt()).round().clamp(max=255).to(torch.uint8)
+def _grid(rows: int, columns: int, spacing: float) -> np.ndarray:
+    """(points, 2): x and y from the middle."""
+    return spacing * (np.indices((rows, columns)).reshape(2, -1).T - [(rows - 1) / 2, (columns - 1) / 2])[:, ::-1]
+
+
+@cache
+def _tables(device: torch.device) -> tuple[Tensor, Tensor]:
+    """Each block's weight in each turn's grid points, and each turn's mixing of the planes."""
+    blocks = _grid(HEIGHT // CELL // BLOCK, WIDTH // CELL // BLOCK, BLOCK)
+    centres = np.vstack([_grid(ROWS, COLUMNS, SPACING) @ rotation(-degrees) for degrees in TURNS])
+    weights = PEAK * np.exp(-np.square(blocks[:, None] - centres).sum(2) / (2 * SIGMA**2))
+    mixings = np.stack([mixing(degrees).T for degrees in TURNS])
+    return upload(np.rint(weights).astype(np.float32), device), upload(mixings, device)

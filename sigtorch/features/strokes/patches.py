@@ -8,42 +8,48 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sigtorch.kernels.matching import DEPTH, POINTS
+from sigtorch.features.strokes.planes import CELL
+from sigtorch.kernels.matching import DEPTH, UNIT, ZERO
 from sigtorch.kernels.transfer import upload
 
-__all__ = ["DEPTH", "POINTS", "SIDE", "UNIT", "WHITENING", "describe", "sample"]
+POINTS, POINT_SIZE = 576, DEPTH + 2
+SIZE = POINTS * POINT_SIZE
+SIDE, SPACING = 7, 2  # samples along a patch's side, and the cells between them
+# In twentieths of the darkest cell: fringes below the first get no points, and ink above the second no more of them.
+SHADES, FAINT, HEAVY = 20, 3, 8
+# Both are made by whitening.py.
+TURNABLE_WHITENING, UPRIGHT_WHITENING = (Path(__file__).with_name(n) for n in ("turnable.npy", "whitening.npy"))
 
-SIDE = 7  # samples along a patch's side, two cells apart
-UNIT = 120  # a descriptor's length
-WHITENING = Path(__file__).with_name("whitening.npy")  # made by whitening.py
 
-
-def sample(canvas: Tensor, planes: Tensor) -> tuple[Tensor, Tensor]:
-    """(signatures, POINTS, values) patches of the planes' square roots, and their (row, column), left to right."""
-    count, directions, height, _ = planes.shape
-    ink = F.avg_pool2d(canvas.float(), 2, divisor_override=1).mT.flatten(1).long()
-    # Faint fringes get no points, and heavy strokes no more than their share.
+def points(canvas: Tensor, count: int = POINTS) -> Tensor:
+    """(signatures, count, 2) int64 rows and columns of cells, at equal steps of ink from left to right."""
+    ink, height = F.avg_pool2d(canvas.float(), CELL, divisor_override=1).mT.flatten(1).long(), canvas.shape[1] // CELL
     darkest = ink.amax(1, keepdim=True)
-    mass = (20 * ink - 3 * darkest).clamp_(min=0).minimum(5 * darkest).cumsum(1)
-    marks = (2 * torch.arange(POINTS, device=ink.device) + 1) * mass[:, -1:] // (2 * POINTS)
+    mass = (SHADES * ink - FAINT * darkest).clamp_(min=0).minimum((HEAVY - FAINT) * darkest).cumsum(1)
+    marks = torch.arange(1, 2 * count, 2, device=ink.device) * mass[:, -1:] // (2 * count)
     cells = torch.searchsorted(mass, marks, right=True).clamp_(max=mass.shape[1] - 1)
-    rows, columns = cells % height, cells // height
-    padded = F.pad(planes.sqrt().div_(16).round_().permute(0, 2, 3, 1), (0, 0) + (SIDE - 1,) * 4).contiguous()
-    steps, pitch = 2 * torch.arange(SIDE, device=ink.device), padded.shape[2]
-    corners = (torch.arange(count, device=ink.device)[:, None] * padded.shape[1] + rows) * pitch + columns
-    index = corners.int()[..., None] + (steps[:, None] * pitch + steps).flatten().int()
-    patches = F.embedding(index, padded.view(-1, directions))
-    return patches.reshape(count, POINTS, SIDE * SIDE * directions), torch.stack([rows, columns], 2)
+    return torch.stack([cells % height, cells // height], 2)
+
+
+def sample(levels: Tensor, cells: Tensor) -> Tensor:
+    """(signatures, points, SIDE * SIDE * planes): the (signatures, planes, rows, columns) levels around each cell."""
+    padded = F.pad(levels.permute(0, 2, 3, 1), (0, 0) + (SPACING * (SIDE // 2),) * 4).contiguous()
+    count, height, width, planes = padded.shape
+    steps = torch.arange(0, SPACING * SIDE, SPACING, device=cells.device, dtype=torch.int32)
+    tops = torch.arange(0, count * height, height, device=cells.device)[:, None]
+    corners = ((tops + cells[..., 0]) * width + cells[..., 1]).int()
+    index = corners[..., None] + (steps[:, None] * width + steps).flatten()
+    return F.embedding(index, padded.view(-1, planes)).flatten(2)
 
 
 @cache
-def _whitening(device: torch.device) -> Tensor:
-    return upload(np.load(WHITENING).astype(np.float32), device)
+def stored(path: Path, device: torch.device) -> Tensor:
+    """One of this package's tables of whole numbers, in float32."""
+    return upload(np.load(path).astype(np.float32), device)
 
 
-def describe(canvas: Tensor, planes: Tensor) -> Tensor:
-    """(signatures, POINTS, DEPTH + 2) uint8: a whitened descriptor of length UNIT, plus 128, then row and column."""
-    patches, positions = sample(canvas, planes)
-    whitening = _whitening(canvas.device)
-    descriptors = F.normalize((patches @ whitening[:-1] - whitening[-1]).double(), dim=2).mul_(UNIT).round_().add_(128)
-    return torch.cat([descriptors, positions], 2).to(torch.uint8)
+def describe(levels: Tensor, cells: Tensor, whitening: Path) -> Tensor:
+    """(signatures, points, DEPTH + 2) uint8: a whitened descriptor of length UNIT, plus ZERO, then row and column."""
+    matrix = stored(whitening, cells.device)
+    descriptors = F.normalize((sample(levels, cells) @ matrix[:-1] - matrix[-1]).double(), dim=2)
+    return torch.cat([descriptors.mul_(UNIT).round_().add_(ZERO).to(torch.uint8), cells.to(torch.uint8)], 2)

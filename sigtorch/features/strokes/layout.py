@@ -1,0 +1,40 @@
+"""Where each part lies in a row of stroke features."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+from sigtorch.features.strokes import habits, measures, outline, patches, patterns, upright_outline
+from sigtorch.features.strokes.turning import TURNS, UNTURNED
+
+UPRIGHT_SIZES = [patches.SIZE, habits.SIZE, upright_outline.SIZE, patterns.UPRIGHT_SIZE]
+SIZES = [patches.SIZE, habits.SIZE, len(TURNS) * outline.SIZE, patterns.SIZE, measures.SIZE]
+
+
+class Parts(NamedTuple):
+    """Views of a table of stroke features."""
+
+    patches: Tensor  # (signatures, POINTS, DEPTH + 2)
+    habits: Tensor
+    outlines: Tensor  # (signatures, turns, values); upright rows have one turn
+    patterns: Tensor
+    measures: Tensor  # for `measures.read`; empty in upright rows
+    learnt: Tensor  # the encoder's patches, if its bytes follow the row's own
+
+    @property
+    def outline(self) -> Tensor:
+        return self.outlines[:, UNTURNED if self.outlines.shape[1] > 1 else 0]
+
+
+def is_upright(rows: Tensor) -> bool:
+    return rows.shape[1] == sum(UPRIGHT_SIZES)
+
+
+def parts(rows: Tensor) -> Parts:
+    sizes, turns = ([*UPRIGHT_SIZES, 0], 1) if is_upright(rows) else (SIZES, len(TURNS))
+    local, usual, outlines, texture, measured, learnt = rows.split([*sizes, rows.shape[1] - sum(sizes)], 1)
+    return Parts(_by_point(local), usual, outlines.unflatten(1, (turns, -1)), texture, measured, _by_point(learnt))
+
+
+def _by_point(values: Tensor) -> Tensor:
+    return values.unflatten(1, (values.shape[1] // patches.POINT_SIZE, patches.POINT_SIZE))

@@ -1,0 +1,102 @@
+"""The inner loops of `matching_cpu`, in LLVM's portable vector form. Numba's vectoriser would keep their sums in memory."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from sigtorch.kernels.lanes import LANES
+from sigtorch.kernels.matching import INDEX_BITS, ZERO
+
+RUN = 8  # target patches tried at once: enough independent sums to hide a multiply-add's latency
+INT8, INT16, INT32 = (ir.IntType(bits) for bits in (8, 16, 32))
+SUMS = ir.VectorType(INT32, LANES)
+
+
+def _spread(builder: Any, scalar: Any, lanes: int = LANES) -> Any:
+    single = builder.insert_element(ir.VectorType(scalar.type, lanes)(None), scalar, INT32(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(INT32, lanes)(None))
+
+
+def _add_to(builder: Any, total: Any, term: Any) -> None:
+    builder.store(builder.add(builder.load(total), term), total)
+
+
+def _multiply_pairs(builder: Any, first: Any, second: Any) -> Any:
+    """Each 32-bit lane holds two int16. LLVM makes this one multiply-add where the processor has one."""
+    halves, wide = ir.VectorType(INT16, 2 * LANES), ir.VectorType(INT32, 2 * LANES)
+    products = builder.mul(*(builder.sext(builder.bitcast(side, halves), wide) for side in (first, second)))
+    even, odd = (builder.shuffle_vector(products, products, SUMS(list(range(at, 2 * LANES, 2)))) for at in (0, 1))
+    return builder.add(even, odd)
+
+
+@intrinsic
+def _try_run(_context: Any, group: Any, table: Any, keys: Any, start: Any, best: Any) -> Any:
+    """Improve a group's matches by RUN target patches from `start`, and return the worst of them.
+
+    `group` is (pairs of values, LANES) and `table` (points, pairs of values). `keys` has the targets' squared lengths
+    above their indices. `best` has two rows: the matches so far, and the group's squared lengths, shifted alike.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        group, table, keys, best = (
+            context.make_array(signature.args[at])(context, builder, args[at]) for at in (0, 1, 2, 4)
+        )
+        pairs = builder.extract_value(group.shape, 0)
+        points = [builder.add(args[3], args[3].type(offset)) for offset in range(RUN)]
+        rows = [builder.gep(table.data, [builder.mul(point, pairs)]) for point in points]
+        sums = [cgutils.alloca_once_value(builder, SUMS(None)) for _ in points]
+        with cgutils.for_range(builder, pairs) as loop:
+            sources = builder.load(builder.gep(builder.bitcast(group.data, SUMS.as_pointer()), [loop.index]), align=4)
+            for row, total in zip(rows, sums, strict=True):
+                target = _spread(builder, builder.load(builder.gep(row, [loop.index])))
+                _add_to(builder, total, _multiply_pairs(builder, sources, target))
+        kept = builder.bitcast(best.data, SUMS.as_pointer())
+        least, lengths = builder.load(kept, align=4), builder.load(builder.gep(kept, [INT32(1)]), align=4)
+        for point, total in zip(points, sums, strict=True):
+            both = builder.add(lengths, _spread(builder, builder.load(builder.gep(keys.data, [point]))))
+            key = builder.sub(both, builder.shl(builder.load(total), SUMS([INDEX_BITS + 1] * LANES)))
+            least = builder.select(builder.icmp_signed("<", key, least), key, least)
+        builder.store(least, kept, align=4)
+        name, kind = f"llvm.vector.reduce.smax.v{LANES}i32", ir.FunctionType(INT32, [SUMS])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [least])
+
+    return types.int32(group, table, keys, types.int64, best), generate
+
+
+@intrinsic
+def _blend_products(_context: Any, table: Any, own: Any, starts: Any, weights: Any, depth: Any) -> Any:
+    """blend . own, blend . blend and own . own. The blend weighs the descriptors at `starts`; `depth` is a literal."""
+    if not isinstance(depth, types.IntegerLiteral):
+        return None
+    size = depth.literal_value
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        raw, ints, reals = (ir.VectorType(kind, size) for kind in (INT8, INT32, ir.DoubleType()))
+        table, starts, weights = (
+            context.make_array(signature.args[at])(context, builder, args[at]) for at in (0, 2, 3)
+        )
+
+        def signed(start: Any) -> Any:
+            values = builder.load(builder.bitcast(builder.gep(table.data, [start]), raw.as_pointer()), align=1)
+            return builder.sub(builder.zext(values, ints), ints([ZERO] * size))
+
+        def dot(first: Any, second: Any) -> Any:
+            name, kind = f"llvm.vector.reduce.fadd.v{size}f64", ir.FunctionType(reals.element, [reals.element, reals])
+            add_up = cgutils.get_or_insert_function(builder.module, kind, name)
+            return builder.call(add_up, [reals.element(0), builder.fmul(first, second)], fastmath=["reassoc"])
+
+        total = cgutils.alloca_once_value(builder, ints(None))
+        with cgutils.for_range(builder, builder.extract_value(starts.shape, 0)) as loop:
+            start, weight = (builder.load(builder.gep(array.data, [loop.index])) for array in (starts, weights))
+            _add_to(builder, total, builder.mul(signed(start), _spread(builder, weight, size)))
+        mix, own = builder.sitofp(builder.load(total), reals), builder.sitofp(signed(args[1]), reals)
+        return context.make_tuple(builder, signature.return_type, [dot(mix, own), dot(mix, mix), dot(own, own)])
+
+    return types.UniTuple(types.float64, 3)(table, types.int64, starts, weights, depth), generate
+
+
+try_run: Any = _try_run
+blend_products: Any = _blend_products

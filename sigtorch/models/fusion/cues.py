@@ -1,0 +1,76 @@
+"""All that is known of a claim before it is weighed: the probe's distances, and the references' own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sigtorch.features.strokes.turning import TURNS
+from sigtorch.models.fusion.gallery import Claims, Gallery
+from sigtorch.models.fusion.gate import Fit, fit_claims
+
+MEASURES = ("size", "pen", "length", "elongation")
+MOST_HELD_OUT = 12  # references tried against the others: more would cost their square, and add little
+OUTLIER = 0.15  # a held-out distance counts at most this far above their median, so a misfiled scan loosens little
+PAIRS_AT_ONCE = 1 << 16
+
+Columns = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Cues:
+    """A value for each claim. All but `tilt` are natural logarithms, or differences of them."""
+
+    references: int
+    distances: Columns
+    usual: Columns  # the same distances among the references, each held out in turn; empty if there is one
+    changes: Columns  # (claims, k): how much each of MEASURES is above each reference's
+    tilt: np.ndarray  # degrees that the probe was turned by
+
+
+def facing(gallery: Gallery, claims: Claims) -> Claims:
+    """With one reference, neither image is special: the one with more ink for its size is taken as the reference."""
+    if claims.references.shape[1] > 1:
+        return claims
+    probes, references = claims.probes, claims.references[claims.sets, 0]
+    swap = np.zeros(len(probes), bool)
+    for measure in (
+        gallery.measures.x,
+        gallery.measures.size,
+        gallery.measures.length,
+    ):  # the last decides, or else ties
+        swap = np.where(measure[probes] == measure[references], swap, measure[probes] > measure[references])
+    sets, which = np.unique(np.where(swap, probes, references), return_inverse=True)
+    return Claims(np.where(swap, references, probes), which, sets[:, None])
+
+
+def cues_of(gallery: Gallery, claims: Claims, fit: Fit) -> Cues:
+    references = claims.references[claims.sets]
+    measured = {name: getattr(gallery.measures, name) for name in MEASURES}
+    return Cues(
+        references=references.shape[1],
+        distances=_distances(gallery, claims, fit.turns),
+        usual={name: values[claims.sets] for name, values in _usual(gallery, claims.references).items()},
+        changes={name: values[claims.probes, None] - values[references] for name, values in measured.items()},
+        tilt=np.abs(TURNS)[fit.turns],
+    )
+
+
+def _distances(gallery: Gallery, claims: Claims, turns: np.ndarray) -> Columns:
+    """A few sets at a time, which bounds the memory."""
+    k, order = claims.references.shape[1], claims.sets.argsort(stable=True)
+    pairs = k * np.arange(len(order)) + k * k * claims.sets[order]
+    chunks = np.split(order, np.flatnonzero(np.diff(pairs // max(PAIRS_AT_ONCE, 4 * k * k))) + 1)
+    found = [gallery.distances(claims.select(chunk), turns[chunk]) for chunk in chunks]
+    return {name: np.concatenate([part[name] for part in found])[order.argsort()] for name in found[0]}
+
+
+def _usual(gallery: Gallery, references: np.ndarray) -> Columns:
+    count, k = references.shape
+    if k == 1:
+        return {}
+    held = np.linspace(0, k - 1, min(k, MOST_HELD_OUT)).round().astype(int)
+    others = np.nonzero(np.arange(k) != held[:, None])[1].reshape(len(held), k - 1)
+    claims = Claims(references[:, held].ravel(), np.arange(count * len(held)), references[:, others].reshape(-1, k - 1))
+    found = _distances(gallery, claims, fit_claims(gallery, claims).turns)
+    by_set = {name: values.reshape(count, -1) for name, values in found.items()}
+    return {name: np.minimum(each, np.median(each, 1)[:, None] + OUTLIER).mean(1) for name, each in by_set.items()}

@@ -1,0 +1,127 @@
+"""A table of stroke features, and what has been worked out about its rows and about pairs of them."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sigtorch.errors import SigtorchError
+from sigtorch.features.strokes import habits, harmonics, layout, measures, parts, planes
+from sigtorch.features.strokes.turning import TURNS, UNTURNED, turned
+from sigtorch.kernels.backend import Backend
+from sigtorch.kernels.matching import ZERO, blend_distances
+from sigtorch.kernels.precision import full_precision
+from sigtorch.kernels.transfer import upload
+from sigtorch.models.fusion.metric import Metric
+from sigtorch.models.pairs import Memory
+from sigtorch.models.stroke_distance import backward_distance, discounted_distance, match_both_ways
+from sigtorch.threads import parallel_map
+
+T = TypeVar("T")
+
+VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.6 and 0.75 GB at most
+VIEWS_AT_ONCE = {"cpu": 16, "cuda": 4096}  # on a CPU, what fits in its cache
+PAIRS_AT_ONCE = {"cpu": 256, "cuda": 65_536}
+RIDGE_SHARE = 0.5  # of the references' mean squared distance: they show only some of the ways in which a hand varies
+LEAST_DISTANCE = 1e-3  # of a patch, which a copy reaches; vectors are whole numbers, and have 1
+
+
+class Claims(NamedTuple):
+    """Probes, each against one of several sets of equally many references. Both are rows of the gallery."""
+
+    probes: np.ndarray
+    sets: np.ndarray  # for each probe, a row of `references`
+    references: np.ndarray  # (sets, k)
+
+    def select(self, chosen: np.ndarray | slice) -> "Claims":
+        used, sets = np.unique(self.sets[chosen], return_inverse=True)
+        return Claims(self.probes[chosen], sets, self.references[used])
+
+
+class Gallery:
+    """Rows are numbered through the tables in turn. A view is a row at one turn, numbered row * len(TURNS) + turn."""
+
+    def __init__(self, tables: Sequence[Tensor], backend: Backend, metric: Metric | None = None) -> None:
+        if tables[0].dtype != torch.uint8 or tables[0].shape[1] < sum(layout.SIZES):
+            raise SigtorchError("classifier=fusion needs the stroke features, with upright=false")
+        self.backend, self._metric = backend, metric
+        self._parts, self._starts = [parts(table) for table in tables], np.cumsum([0, *map(len, tables)])
+        self._views, self._pairs = Memory(VIEWS_KEPT), Memory(PAIRS_KEPT)
+        self._view_count = int(self._starts[-1]) * len(TURNS)
+        self.measures = measures.read(torch.cat([split.measures for split in self._parts]))
+        self.has_encoder = self._parts[0].learnt.shape[1] > 0
+
+    def take(self, part: str, rows: np.ndarray) -> Tensor:
+        """One of `Parts` for these rows, on the device."""
+        tables, pieces = self._starts.searchsorted(rows, "right") - 1, []
+        for number in np.unique(tables):
+            values = getattr(self._parts[number], part)
+            piece = values.index_select(0, upload(rows[tables == number] - self._starts[number], values.device))
+            pieces.append(upload(piece, self.backend.device) if piece.is_cpu else piece)
+        if len(pieces) == 1:
+            return pieces[0]
+        return torch.cat(pieces)[upload(tables.argsort(stable=True).argsort(), self.backend.device)]
+
+    def distances(self, claims: Claims, turns: np.ndarray) -> dict[str, np.ndarray]:
+        """The logarithm of each kind of distance from each probe, at its turn, to its set of references."""
+        probes, sets = claims.probes * len(TURNS) + turns, claims.references * len(TURNS) + UNTURNED
+        towards = probes[:, None] * self._view_count + sets[claims.sets]
+        among = sets[..., None] * self._view_count + sets[:, None]
+        held = self._views.slots(np.concatenate([probes, sets.ravel()]), self._turned)
+        slots = self._pairs.slots(np.concatenate([towards.ravel(), among.ravel()]), self._compared)
+        own, theirs = held[: len(probes)], held[len(probes) :].reshape(sets.shape)[claims.sets]
+        towards, among = slots[: towards.size].reshape(towards.shape), slots[towards.size :].reshape(among.shape)
+        scalars, found = self._pairs.columns[0].numpy(), {}
+        for kind, (patches, matches) in enumerate(zip(self._views.columns[1:], self._pairs.columns[1:], strict=True)):
+            forward = blend_distances(patches, own, theirs, matches, towards, self.backend).cpu().numpy()
+            backward = backward_distance(scalars[towards, len(self.vector_sizes) + kind])
+            found |= {"encoder": forward + backward} if kind else {"forward": forward, "backward": backward}
+        squares = scalars[:, : len(self.vector_sizes)]
+        inner, outer = np.moveaxis(squares[among], -1, 1), np.moveaxis(squares[towards], -1, 1)
+        apart = discounted_distance(inner, outer, claims.sets, RIDGE_SHARE * inner.mean((2, 3)) + 1).clip(1)
+        found |= dict(zip(self.vector_sizes, apart.T, strict=True))
+        return {name: np.log(values.clip(LEAST_DISTANCE)) for name, values in found.items()}
+
+    @property
+    def vector_sizes(self) -> dict[str, int]:
+        own = {name: getattr(self._parts[0], name).shape[1] for name in ("outline", "habits", "patterns")}
+        return own | (self._metric.sizes if self._metric else {})
+
+    @full_precision()
+    def _turned(self, views: np.ndarray) -> list[Tensor]:
+        """Columns for these views: their vectors side by side, their patches, and the encoder's if there are any."""
+
+        def turn(chunk: np.ndarray) -> list[Tensor]:
+            rows, turns = chunk // len(TURNS), upload(chunk % len(TURNS), self.backend.device)
+            patches = [turned(self.take("patches", rows), turns, (harmonics.HEIGHT, harmonics.WIDTH))[0]]
+            if self.has_encoder:
+                patches.append(turned(self.take("learnt", rows), turns, (planes.HEIGHT, planes.WIDTH), steer=False)[0])
+            outlines = self.take("outlines", rows)[torch.arange(len(rows), device=turns.device), turns].float() - ZERO
+            usual, texture = habits.describe(patches[0]).float() - ZERO, self.take("patterns", rows).float()
+            learnt = self._metric.project(usual, texture) if self._metric else []
+            return [torch.cat([outlines, usual, texture, *learnt], 1), *patches]
+
+        return [torch.cat(column) for column in zip(*self.in_chunks(turn, views, VIEWS_AT_ONCE), strict=True)]
+
+    def _compared(self, pairs: np.ndarray) -> list[Tensor]:
+        """Columns for these pairs of views: on the host their vectors' squared distances and their mean backward
+        distances, and on the device their forward matches."""
+        slots = self._views.slots(np.stack(np.divmod(pairs, self._view_count), 1), self._turned)
+        vectors, *patches = self._views.columns
+
+        def squared(chunk: np.ndarray) -> Tensor:
+            first, second = (vectors.index_select(0, side) for side in upload(chunk.T.copy(), vectors.device))
+            squares = first.sub_(second).square_().split(list(self.vector_sizes.values()), 1)
+            return torch.stack([values.sum(1) for values in squares], 1).double()
+
+        matches, behind = zip(*(match_both_ways(kind, *slots.T, self.backend) for kind in patches), strict=True)
+        return [torch.column_stack([torch.cat(self.in_chunks(squared, slots, PAIRS_AT_ONCE)), *behind]).cpu(), *matches]
+
+    def in_chunks(self, work: Callable[[np.ndarray], T], items: np.ndarray, sizes: dict[str, int]) -> list[T]:
+        """Side by side on a CPU. A GPU gets one chunk after another."""
+        size = sizes[self.backend.device.type]
+        chunks = [items[start : start + size] for start in range(0, len(items), size)]
+        threaded = len(chunks) > 1 and self.backend.device.type == "cpu"
+        return parallel_map(work, chunks) if threaded else list(map(work, chunks))
