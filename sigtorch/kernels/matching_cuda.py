@@ -1,4 +1,4 @@
-"""`matching`'s two operations in Triton. Matching multiplies int8 on the tensor cores, and stores no distance matrix."""
+"""`matching`'s two operations in Triton. Matching multiplies int8 on tensor cores, and stores no distances."""
 
 import numpy as np
 import torch

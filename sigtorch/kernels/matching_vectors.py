@@ -1,4 +1,4 @@
-"""The inner loops of `matching_cpu`, in LLVM's portable vector form. Numba's vectoriser would keep their sums in memory."""
+"""The inner loops of `matching_cpu`, as portable LLVM vectors. Numba's vectoriser would keep their sums in memory."""
 
 from typing import Any
 

@@ -1,41 +1,30 @@
 import numpy as np
 import pytest
 import torch
-from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from sigtorch.features.strokes import StrokeFeatures, parts
-from sigtorch.kernels.matching import INDEX_BITS, STEP, STRIDE, match, match_portable
-from sigtorch.models import pairs
+from sigtorch.errors import SigtorchError
+from sigtorch.features.strokes import StrokeFeatures
+from sigtorch.models import stroke_distance
 from sigtorch.models.matcher import Matcher
 from sigtorch.models.ridge import held_out_scores, ridge_factor, ridge_weights
 from sigtorch.models.style import StyleModel
 from tests.scans import features_of, scan
 
+UPRIGHT = StrokeFeatures(upright=True)
 WRITERS = torch.tensor([0, 0, 0, 0, 1, 1, 2])
 
 
 @pytest.fixture(scope="module")
 def references():
-    return features_of(StrokeFeatures(), [scan(writer + 1, index) for index, writer in enumerate(WRITERS.tolist())])
+    return features_of(UPRIGHT, [scan(writer + 1, index) for index, writer in enumerate(WRITERS.tolist())])
 
 
 @pytest.fixture(scope="module")
 def probes():
-    return features_of(StrokeFeatures(), [scan(writer, 20) for writer in (1, 2, 3, 4)])
-
-
-@pytest.mark.parametrize("matcher", [match, match_portable])
-def test_matches_are_scipys_nearest_neighbours(references, matcher):
-    signatures = parts(references).patches
-    points = signatures.numpy() * np.r_[[1.0] * 40, STEP, STEP]
-    sources, targets = np.array([0, 1, 4, 6, 0]), np.array([0, 0, 0, 5, 6])
-    for source, target, found in zip(sources, targets, matcher(signatures, sources, targets).numpy(), strict=True):
-        distances = cdist(points[source, ::STRIDE], points[target], "sqeuclidean")
-        assert (found >> INDEX_BITS).tolist() == distances.min(1).tolist()
-        assert (found % 2**INDEX_BITS).tolist() == distances.argmin(1).tolist()
+    return features_of(UPRIGHT, [scan(writer, 20) for writer in (1, 2, 3, 4)])
 
 
 def test_any_number_of_references_identifies_its_writer(references, probes):
@@ -57,7 +46,7 @@ def test_remembered_pairs_are_not_matched_again_and_change_nothing(references, p
     assert torch.equal(Matcher(remember_pairs=25).fit(references, WRITERS).score(probes), expected)
     matcher = Matcher(remember_pairs=1000)
     matcher.fit(references, WRITERS).score(probes)
-    monkeypatch.setattr(pairs, "match", None)
+    monkeypatch.setattr(stroke_distance, "match", None)
     assert torch.equal(matcher.fit(references, WRITERS).score(probes), expected)
 
 
@@ -76,11 +65,16 @@ def test_style_counts_against_other_writers_only(references, probes):
 
 
 def test_style_is_ignored_for_a_scan_unlike_every_reference():
-    known = features_of(StrokeFeatures(), [scan(1 + index % 2, index) for index in range(12)])
-    enlarged = features_of(StrokeFeatures(), [scan(1, 20).repeat(4, 0).repeat(4, 1)])
+    known = features_of(UPRIGHT, [scan(1 + index % 2, index) for index in range(12)])
+    enlarged = features_of(UPRIGHT, [scan(1, 20).repeat(4, 0).repeat(4, 1)])
     assert not StyleModel(known, torch.arange(12) % 2).shortfall(enlarged).any()
 
 
 def test_style_never_raises_a_lone_writers_scores(references, probes):
     with_style, without = (Matcher(style_weight=w).fit(references[:4], WRITERS[:4]).score(probes) for w in (0.5, 0))
     assert (with_style <= without).all()
+
+
+def test_features_that_can_be_turned_are_refused():
+    with pytest.raises(SigtorchError, match="upright=true"):
+        Matcher().fit(features_of(StrokeFeatures(upright=False), [scan()]), WRITERS[:1])

@@ -1,0 +1,61 @@
+"""The default classifier: distances between stroke features, fused by fitted weights into a log-likelihood ratio."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from torch import Tensor
+
+from sigtorch.errors import require_number
+from sigtorch.features.strokes import StrokeFeatures
+from sigtorch.kernels.backend import Backend
+from sigtorch.models.fusion.gallery import Gallery
+from sigtorch.models.fusion.model import FusionModel, OverFeatures, OverRows
+from sigtorch.models.fusion.weights import SHIPPED_SEEN, Weights, shipped
+
+if TYPE_CHECKING:
+    from sigtorch.models.development import Development
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Fusion:
+    """A claim's score depends on the probe and that writer's references alone. Above 0 it favours the writer."""
+
+    reads: ClassVar = StrokeFeatures
+    per_writer: ClassVar[bool] = True
+    likelihood_ratios: ClassVar[bool] = True
+
+    threshold: float = 0.0
+    weights: Weights | None = None  # the shipped ones, unless `train` has made others
+
+    def __post_init__(self) -> None:
+        require_number("fusion.threshold", self.threshold)
+
+    @property
+    def seen(self) -> np.ndarray:
+        """The identities of the genuine scans that the shipped weights were fitted on, if they are in use."""
+        return np.load(SHIPPED_SEEN) if self.weights in (None, shipped()) else np.empty(0, np.uint64)
+
+    def fit(self, features: Tensor, writers: Tensor) -> FusionModel:
+        return OverFeatures(self.weights or shipped(), self.threshold, features, writers)
+
+    def over(self, table: Tensor, backend: Backend) -> "FusionOver":
+        weights = self.weights or shipped()
+        return FusionOver(weights, self.threshold, Gallery([table], backend, weights.metric))
+
+    def train(self, development: "Development") -> "Fusion":
+        from sigtorch.models.fusion.training import train  # it brings extraction and the conditions with it
+
+        return replace(self, weights=train(development))
+
+
+@dataclass(frozen=True, eq=False)
+class FusionOver:
+    """Its features are row numbers in one gallery, which remembers the pairs that all its fits have compared."""
+
+    weights: Weights
+    threshold: float
+    gallery: Gallery
+
+    def fit(self, features: Tensor, writers: Tensor) -> FusionModel:
+        return OverRows(self.weights, self.threshold, self.gallery, features, writers)

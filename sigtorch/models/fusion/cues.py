@@ -6,7 +6,7 @@ import numpy as np
 
 from sigtorch.features.strokes.turning import TURNS
 from sigtorch.models.fusion.gallery import Claims, Gallery
-from sigtorch.models.fusion.gate import Fit, fit_claims
+from sigtorch.models.fusion.gate import fit_claims
 
 MEASURES = ("size", "pen", "length", "elongation")
 MOST_HELD_OUT = 12  # references tried against the others: more would cost their square, and add little
@@ -27,31 +27,15 @@ class Cues:
     tilt: np.ndarray  # degrees that the probe was turned by
 
 
-def facing(gallery: Gallery, claims: Claims) -> Claims:
-    """With one reference, neither image is special: the one with more ink for its size is taken as the reference."""
-    if claims.references.shape[1] > 1:
-        return claims
-    probes, references = claims.probes, claims.references[claims.sets, 0]
-    swap = np.zeros(len(probes), bool)
-    for measure in (
-        gallery.measures.x,
-        gallery.measures.size,
-        gallery.measures.length,
-    ):  # the last decides, or else ties
-        swap = np.where(measure[probes] == measure[references], swap, measure[probes] > measure[references])
-    sets, which = np.unique(np.where(swap, probes, references), return_inverse=True)
-    return Claims(np.where(swap, references, probes), which, sets[:, None])
-
-
-def cues_of(gallery: Gallery, claims: Claims, fit: Fit) -> Cues:
+def cues_of(gallery: Gallery, claims: Claims, turns: np.ndarray) -> Cues:
     references = claims.references[claims.sets]
     measured = {name: getattr(gallery.measures, name) for name in MEASURES}
     return Cues(
         references=references.shape[1],
-        distances=_distances(gallery, claims, fit.turns),
+        distances=_distances(gallery, claims, turns),
         usual={name: values[claims.sets] for name, values in _usual(gallery, claims.references).items()},
         changes={name: values[claims.probes, None] - values[references] for name, values in measured.items()},
-        tilt=np.abs(TURNS)[fit.turns],
+        tilt=np.abs(TURNS)[turns],
     )
 
 

@@ -44,6 +44,25 @@ def outlines_of(gallery: Gallery, references: np.ndarray) -> Outlines:
     return Outlines(torch.cat(means), (REACH + FEW_REACH / k) * LENGTH**2 + OWN_REACH * variances)
 
 
+def changes_places(gallery: Gallery, probes: np.ndarray, references: np.ndarray) -> np.ndarray:
+    """Of two images, the one with more ink for its size stands as the reference, so that their order can't matter."""
+    length, size, x = gallery.measures.length, gallery.measures.size, gallery.measures.x
+    swap = x[probes] > x[references]
+    for measure in (size, length):  # each leaves its ties to the one before
+        swap = np.where(measure[probes] == measure[references], swap, measure[probes] > measure[references])
+    return swap
+
+
+def facing(gallery: Gallery, claims: Claims) -> Claims:
+    """The claims as they are scored. Only those on one reference change."""
+    if claims.references.shape[1] > 1:
+        return claims
+    probes, references = claims.probes, claims.references[claims.sets, 0]
+    swap = changes_places(gallery, probes, references)
+    sets, which = np.unique(np.where(swap, probes, references), return_inverse=True)
+    return Claims(np.where(swap, references, probes), which, sets[:, None])
+
+
 @full_precision()
 def fit_claims(gallery: Gallery, claims: Claims) -> Fit:
     outlines = outlines_of(gallery, claims.references)
@@ -58,9 +77,17 @@ def fit_claims(gallery: Gallery, claims: Claims) -> Fit:
     return Fit(turns, squares / outlines.reaches[claims.sets])
 
 
+def all_gaps(gallery: Gallery, probes: np.ndarray, references: np.ndarray, outlines: Outlines) -> np.ndarray:
+    """(probes, sets): the gaps of every claim as it is `facing`, from matrix products."""
+    gaps = _gaps(gallery, probes, outlines)
+    if references.shape[1] > 1:
+        return gaps
+    reverse = _gaps(gallery, references[:, 0], outlines_of(gallery, probes[:, None])).T
+    return np.where(changes_places(gallery, probes[:, None], references.T), reverse, gaps)
+
+
 @full_precision()
-def all_gaps(gallery: Gallery, probes: np.ndarray, outlines: Outlines) -> np.ndarray:
-    """(probes, sets): the gaps of `fit_claims`, as one matrix product."""
+def _gaps(gallery: Gallery, probes: np.ndarray, outlines: Outlines) -> np.ndarray:
     lengths = outlines.means.square().sum(1)
 
     def nearest(rows: np.ndarray) -> Tensor:

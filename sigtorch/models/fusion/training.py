@@ -9,9 +9,9 @@ import torch
 from sigtorch.errors import SigtorchError
 from sigtorch.features.strokes import parts
 from sigtorch.models.development import Development
-from sigtorch.models.fusion.cues import Columns, Cues, cues_of, facing
+from sigtorch.models.fusion.cues import Columns, Cues, cues_of
 from sigtorch.models.fusion.gallery import Gallery
-from sigtorch.models.fusion.gate import Fit, fit_claims
+from sigtorch.models.fusion.gate import facing, fit_claims
 from sigtorch.models.fusion.logistic import CONSTANT, fit_logistic
 from sigtorch.models.fusion.metric import Metric, learn_matrix
 from sigtorch.models.fusion.terms import terms
@@ -88,8 +88,8 @@ def _evidence(development: Development, scans: Scans, writers: np.ndarray, metri
     gallery, found = Gallery([scans.table], development.backend, metric), []
     for trials in draw_trials(development, scans, writers):
         claims = facing(gallery, trials.claims)
-        fit: Fit = fit_claims(gallery, claims)
-        found.append(Evidence(cues_of(gallery, claims, fit), trials.genuine, trials.kinds, trials.origins))
+        cues = cues_of(gallery, claims, fit_claims(gallery, claims).turns)
+        found.append(Evidence(cues, trials.genuine, trials.kinds, trials.origins))
     return found
 
 
