@@ -11,8 +11,9 @@ from sigtorch.imaging.levels import INK
 from sigtorch.imaging.marks import Marks, find_marks
 from sigtorch.imaging.paper import even_paper
 from sigtorch.imaging.refusals import refuse_all_but_one_signature, refuse_blank, refuse_page
+from sigtorch.kernels.scan import AREA
 
-__all__ = ["INK", "Cleaning", "Ink", "find_ink"]
+__all__ = ["INK", "Cleaning", "Ink", "find_ink", "removed_marks"]
 
 MAX_AREA = 4_000_000  # larger crops are reduced: no feature looks that closely
 
@@ -57,6 +58,17 @@ def find_ink(grey: np.ndarray, cleaning: Cleaning = Cleaning()) -> Ink:
     top, bottom, left, right = wanted.bounds
     pixels = _within_limit(wanted.paint(wanted.kept, wanted.bounds))
     return Ink(pixels, wanted.levels.paper, 2 * wanted.levels.firm, (left, top, right - left, bottom - top))
+
+
+def removed_marks(grey: np.ndarray, ink: Ink) -> np.ndarray:
+    """A mask of the scan's marks that are no part of its `ink`."""
+    marks = find_marks(even_paper(grey))
+    if marks is None:
+        return np.zeros(grey.shape, bool)
+    removed = marks.paint(marks.pieces[:, AREA] > 0, marks.canvas) > 0
+    x, y, width, height = ink.box
+    removed[y : y + height, x : x + width] &= np.asarray(Image.fromarray(ink.pixels).resize((width, height))) == 0
+    return removed
 
 
 def _within_limit(pixels: np.ndarray) -> np.ndarray:

@@ -15,11 +15,11 @@ SCATTERED_PIECES, SCATTER = 6, 3.2  # so many, spread this many times wider than
 JOINED = 0.25  # of a word's width; letters this near belong to it
 COMPARABLE = 0.25  # of the fullest band's ink and of its depth: less is a flourish or an initial
 MOST_LINES = 2  # of writing in one signature
-MOST_WORDS, WORD_ASPECT = 3, 2  # that stand apart, and are this many times as wide as high
+MOST_WORDS, WORD_ASPECT = 3, 2.5  # that stand apart, and are this many times as wide as high
 # Gaps, in depths of the deepest band:
 ONE_ABOVE_ANOTHER = 0.8
 SIDE_BY_SIDE = 1.5
-GUTTER = 0.25  # between the rows of a sheet that has columns too
+GUTTER = 0.25  # between the rows and the columns of a sheet
 WIDEST_SPACE = 4  # between two words, in the writing's height
 
 
@@ -57,7 +57,10 @@ def _stand_apart(lines: Bands, words: Bands) -> bool:
         or (is_upright and len(lines.gaps) >= MOST_LINES)
         or (line_gap > GUTTER * lines.depth and bool(words.gaps))
         or word_gap > min(SIDE_BY_SIDE * words.depth, WIDEST_SPACE * lines.span)
-        or (len(words.gaps) >= MOST_WORDS and words.depth >= WORD_ASPECT * lines.span)
+        or (
+            sum(gap > GUTTER * words.depth for gap in words.gaps) >= MOST_WORDS
+            and words.depth >= WORD_ASPECT * lines.span
+        )
     )
 
 
@@ -69,5 +72,6 @@ def _bands(pieces: list[list[int]], start: int, stop: int, joined: float) -> Ban
             first, last, ink = before[0], max(before[1], last), before[2] + ink
         bands.append((first, last, ink))
     depth, most = max(last - first for first, last, _ in bands), max(ink for _, _, ink in bands)
-    full = [band for band in bands if band[1] - band[0] >= COMPARABLE * depth and band[2] >= COMPARABLE * most]
-    return Bands([after[0] - before[1] for before, after in pairwise(full)], depth, bands[-1][1] - bands[0][0])
+    full = [i for i, (first, last, ink) in enumerate(bands) if min((last - first) / depth, ink / most) >= COMPARABLE]
+    spaces = [after[0] - before[1] for before, after in pairwise(bands)]
+    return Bands([max(spaces[first:last]) for first, last in pairwise(full)], depth, bands[-1][1] - bands[0][0])

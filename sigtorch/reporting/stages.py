@@ -1,41 +1,54 @@
-"""One scan at each stage of the first paper's pipeline."""
+"""One scan at each stage: what cleaning removed, and the first paper's view of the rest."""
 
-from pathlib import Path
+import textwrap
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from PIL import Image
 
-from sigtorch.data.decode import read_grey
-from sigtorch.errors import SigtorchError, UnusableImage
+from sigtorch.data.names import printable
 from sigtorch.features.global_shape import NAMES, GlobalFeatures
 from sigtorch.features.grid import GridFeatures
 from sigtorch.imaging.batch import Batch
-from sigtorch.imaging.ink import find_ink
+from sigtorch.imaging.ink import Ink, removed_marks
 from sigtorch.imaging.skeletons import Skeletons
 from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.components import label_runs
-from sigtorch.storage import replacing
+
+DPI = 110
+WIDTH = 12  # inches
+LONGEST_SIDE = 1600  # pixels of a scan that are worth handing to matplotlib
+REMOVED = 230, 60, 40
+
+Point = tuple[int, int]
 
 
-def draw_stages(image: Path, out: Path, *, device: str = "auto") -> None:
-    try:
-        grey = read_grey(image)
-        ink = find_ink(grey).pixels
-    except UnusableImage as error:
-        raise SigtorchError(f"{image}: {error}") from None
-    batch, cells = Batch([ink], Backend.choose(device)), GridFeatures()
+def draw_refusal(name: str, grey: np.ndarray, origin: Point, reason: str) -> Image.Image:
+    """The scan with the page's coordinates, from which a box can be read. `origin` is its corner on that page."""
+    figure = _figure(name, 1.5 + (WIDTH - 1) * min(len(grey) / grey.shape[1], 1))
+    axes = figure.subplots()
+    _show_scan(axes, Image.fromarray(grey), origin)
+    axes.set_title(textwrap.fill(f"Refused: {reason}", 110))
+    axes.grid(alpha=0.4)
+    return _rendered(figure)
+
+
+def draw_stages(name: str, grey: np.ndarray, origin: Point, ink: Ink, *, device: str = "auto") -> Image.Image:
+    batch, cells = Batch([ink.pixels], Backend.choose(device)), GridFeatures()
     points = batch.scaled(width=cells.width).skeletons
     skeleton = points.strip.image(0).cpu().numpy()
     values = dict(zip(NAMES, GlobalFeatures()(batch)[0].tolist(), strict=True))
 
-    figure = Figure((12, 2 + 11 * min(len(skeleton) / cells.width, 1)), dpi=110, layout="constrained")
-    figure.suptitle(image.name, parse_math=False)
-    scan, found, thinned, grid = figure.subplots(2, 2, subplot_kw={"xticks": [], "yticks": []}).ravel()
-    scan.imshow(grey, cmap="gray", vmin=0, vmax=255)
-    scan.set_title(f"Scan, {grey.shape[1]}x{len(grey)}")
-    found.imshow(ink, cmap="gray_r")
-    found.set_title("Ink, despeckled and cropped")
+    figure = _figure(name, 2 + (WIDTH - 1) * min(max(len(skeleton) / cells.width, len(grey) / grey.shape[1]), 1))
+    scan, found, thinned, grid = figure.subplots(2, 2).ravel()
+    for axes in (found, thinned, grid):
+        axes.set(xticks=[], yticks=[])
+    _cleaning(scan, grey, origin, ink)
+    found.imshow(ink.pixels, cmap="gray_r")
+    found.set_title("Ink, cleaned and cropped")
     thinned.set_title("Skeleton; global slant {global_slant:.0f}°, local slant {local_slant:.0f}°".format(**values))
     _topology(thinned, points, skeleton, values)
     grid.set_title(f"Grid, {cells.columns}x{cells.rows}, shaded by ink count")
@@ -44,8 +57,34 @@ def draw_stages(image: Path, out: Path, *, device: str = "auto") -> None:
     )
     grid.pcolormesh(xs, ys, cells(batch)[0, 0].T.cpu(), cmap="Blues", alpha=0.6, edgecolors="0.6", linewidth=0.5)
     grid.imshow(np.ma.masked_equal(skeleton, False), cmap="gray_r", vmin=0, vmax=1, zorder=2)
-    with replacing(out) as temporary:
-        figure.savefig(temporary, format="png")
+    return _rendered(figure)
+
+
+def _figure(name: str, height: float) -> Figure:
+    figure = Figure((WIDTH, height), dpi=DPI, layout="constrained")
+    figure.suptitle(printable(name), parse_math=False)
+    return figure
+
+
+def _rendered(figure: Figure) -> Image.Image:
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def _show_scan(axes: Axes, scan: Image.Image, origin: Point) -> None:
+    (x, y), (width, height) = origin, scan.size
+    scan.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    axes.imshow(scan.convert("RGB"), extent=(x, x + width, y + height, y))
+
+
+def _cleaning(axes: Axes, grey: np.ndarray, origin: Point, ink: Ink) -> None:
+    scan, removed = Image.fromarray(grey).convert("RGB"), removed_marks(grey, ink)
+    scan.paste(REMOVED, mask=Image.fromarray(removed))
+    _show_scan(axes, scan, origin)
+    x, y, width, height = ink.box
+    axes.add_patch(Rectangle((origin[0] + x, origin[1] + y), width, height, fill=False, color="C0"))
+    axes.set_title("Scan, with the signature's box" + ("; red was removed" if removed.any() else ""))
 
 
 def _topology(axes: Axes, points: Skeletons, skeleton: np.ndarray, values: dict[str, float]) -> None:

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sigtorch.imaging.forms.dots import find_dotted
 from sigtorch.imaging.forms.erasing import erase_lines
 from sigtorch.imaging.forms.lines import Line
-from sigtorch.imaging.forms.rows import TextRow, find_dotted, find_text
 from sigtorch.imaging.forms.rules import find_rules
 from sigtorch.imaging.forms.scraps import find_scraps
-from sigtorch.imaging.forms.text import erase_text
+from sigtorch.imaging.forms.text import TextRow, find_text
+from sigtorch.imaging.forms.unprinting import erase_text
 from sigtorch.imaging.forms.words import find_words
 from sigtorch.imaging.marks import Marks, find_marks
 from sigtorch.imaging.paper import read_only
@@ -36,7 +37,7 @@ def without_form(marks: Marks) -> tuple[Marks | None, Form]:
         if lines := find_rules(marks) or find_dotted(marks):
             grey = erase_lines(marks, lines)
             form.lines.extend(lines)
-        elif text := find_text(marks) or find_words(marks):
+        elif text := find_text(marks, has_print=bool(form.text)) or find_words(marks):
             grey = erase_text(marks, text)
             form.text.extend(text)
         elif (scraps := find_scraps(marks)).any():

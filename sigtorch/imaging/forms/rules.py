@@ -29,6 +29,7 @@ LONG = 0.75  # of the ink's longer side
 OVERHANG = 0.05  # of its length, by which a rule outreaches the signature at both ends
 MEETING = 0.02  # of the ink's longer side: an end this near a corner or the scan's border meets it
 FULL_LENGTH, APART, ABREAST = 0.85, 0.1, 0.04  # of the ink's longer side: the opposite sides of a box
+MOST_COLUMNS = 6  # between closer rules than a table's, any stroke ends on one
 RULED_PAPER = 3  # so many smooth lines side by side
 
 
@@ -76,7 +77,7 @@ def _has_company(line: Line, lines: list[Line], marks: Marks, size: int) -> bool
     overhangs = is_level and not line.upright and line.overhang >= OVERHANG * len(line)
     return _is_smooth(line) and (
         ((overhangs or crosses_scan) and line.bend <= max(FLAT_BEND * len(line), 2 * MEASURING_ERROR))
-        or sum(map(_is_smooth, alongside)) >= RULED_PAPER
+        or sum(_is_smooth(other) and _are_alike(line, other) for other in alongside) >= RULED_PAPER
         or _makes_corner(line, [other for other in lines if _is_smooth(other)], near)
     )
 
@@ -92,6 +93,11 @@ def _lines_border(line: Line, marks: Marks, near: float) -> bool:
     """It runs the length of one side of the scan, as the edge of a cell that was cut from a sheet does."""
     depth, length = marks.grey.shape[::-1] if line.upright else marks.grey.shape
     return len(line) >= FULL_LENGTH * length and (line.centres.max() <= near or line.centres.min() >= depth - near)
+
+
+def _are_alike(line: Line, other: Line) -> bool:
+    lengths = len(line), len(other)
+    return min(lengths) >= FULL_LENGTH * max(lengths) and abs(line.slope - other.slope) <= LEVEL
 
 
 def _are_opposite(line: Line, other: Line, size: int) -> bool:
@@ -125,7 +131,9 @@ def _divides(line: Line, others: list[Line], near: float) -> bool:
     """Both ends lie on rules that run across it, as in a table."""
     across = [other for other in others if other.upright != line.upright]
     ends = line.ends if line.upright else line.ends[:, ::-1]
-    return all(any(abs(other.at(x) - y) <= near + other.thickness for other in across) for x, y in ends)
+    return len(across) <= MOST_COLUMNS and all(
+        any(abs(other.at(x) - y) <= near + other.thickness for other in across) for x, y in ends
+    )
 
 
 def _rest_of_form(rules: list[Line], marks: Marks, size: int) -> list[Line]:

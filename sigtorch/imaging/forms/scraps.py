@@ -9,6 +9,7 @@ TIP = 0.2  # of the signature's height
 FEWEST_TIPS = 3  # a signature that was cropped to its ink touches each border once or twice
 RIM = 0.035  # of the scan's longer side
 SLIVER_ASPECT = 2.5
+CROPPED_SIDES = 3
 CLEAR = 0.04  # of that side, between a sliver and the signature
 
 
@@ -32,6 +33,8 @@ def find_scraps(marks: Marks) -> np.ndarray:
     slivers &= marks.kept
     if slivers.any() and (rest := marks.bounds_of(marks.kept & ~slivers & ~scraps)):
         top, bottom, left, right = rest
+        # Where the rest fills the scan, the scan was cropped to the signature, this dash included.
+        slivers &= sum(margin <= rim / 2 for margin in (top, left, height - bottom, width - right)) < CROPPED_SIDES
         gaps = pieces[:, TOP] - bottom, top - pieces[:, BOTTOM], pieces[:, LEFT] - right, left - pieces[:, RIGHT]
         across = np.where(is_flat, np.maximum(*gaps[:2]), np.maximum(*gaps[2:]))
         scraps |= slivers & (across >= CLEAR * marks.size)

@@ -1,87 +1,118 @@
-"""Erase a line of print from a scan, and leave the strokes that run through it."""
+"""Find lines of print: letters that line up more exactly than a hand would put them."""
+
+from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
-from sigtorch.imaging.forms.lines import straightened
-from sigtorch.imaging.forms.rows import ASCENT, DESCENT, TextRow
-from sigtorch.imaging.levels import Levels
-from sigtorch.imaging.marks import Marks, stroke_width
-from sigtorch.kernels.scan import dilated
+from sigtorch.imaging.forms.rows import OFF_LINE, baseline, centres, rows_of
+from sigtorch.imaging.marks import Marks
+from sigtorch.kernels.scan import AREA, BOTTOM, INKED, LEFT, RIGHT, ROW, START, STOP
 
-SPACE = 1.3  # of the tall letters' height: the widest gap between words
-HALO = 3  # pixels of blur round a letter
-DIRECTIONS = 12  # so a stroke may turn by 15 degrees at a time
-SEGMENT = 0.4  # of the tall letters' height, to each side: a letter's curves hold no straight piece so long
-BOLD_SEGMENT = 2.2  # or of their strokes' width
-THIN = 2.5  # pixels
-LARGEST_TYPE = 32  # pixels; larger print is traced on a coarser copy
-
-
-def erase_text(marks: Marks, rows: list[TextRow]) -> np.ndarray:
-    """The scan without these rows."""
-    grey = marks.grey.copy()
-    for row in rows:
-        _erase_row(grey, marks.levels, row)
-    return grey
-
-
-def _erase_row(grey: np.ndarray, levels: Levels, row: TextRow) -> None:
-    xs = _columns(grey, levels, row)
-    half = round((ASCENT + DESCENT) / 2 * row.height) + 1
-    centres = row.foot + row.slope * xs - (ASCENT - DESCENT) / 2 * row.height
-    reach = half + round(2 * SEGMENT * row.height)
-    ink = straightened(grey, levels.paper, int(xs[0]), centres, reach) <= levels.paper - levels.faint
-    offsets = np.arange(-reach, reach + 1)[:, None]
-    in_row, rows = abs(offsets) <= half, np.rint(centres).astype(int) + offsets
-    step = int(row.height // LARGEST_TYPE) + 1
-    strokes = _strokes_from_outside(_widened(ink, step // 2)[::step, ::step], in_row[::step], row.height / step)
-    strokes = _widened(strokes.repeat(step, 0).repeat(step, 1)[: len(ink), : len(xs)], step)
-    y, x = np.nonzero(in_row & ~strokes & (rows >= 0) & (rows < len(grey)))
-    grey[rows[y, x], xs[x]] = levels.paper
+MISSES = 2  # rows that are handwriting after all, before the search ends
+SMALLEST_LETTER = 5, 0.015  # pixels high, and share of the largest piece; below that lie the crumbs of a dry pen
+LETTER_FILL = 0.12  # of a letter's box
+ROW_FILL, BOLD_FILL = 0.17, 0.3  # the mean of that: in the lightest type, and beyond most handwriting
+WIDEST_LETTER = 4  # heights; blurred letters run together
+LETTER_GAP = 2.5  # letters; a space, and a letter with a descender
+CAPITAL = 1.7  # small letters' heights, at most
+ASCENT, DESCENT = 1.15, 0.45  # of the tallest letter, above and below the line
+USUAL_CAPITAL = 1.35  # small letters' heights, for a row whose tall letters are all joined to the signature
+FEWEST_LETTERS, REGULAR_LETTERS, MANY_LETTERS = 4, 7, 10  # a hand seldom lines up seven, or ten tiny ones
+ELSEWHERE = 0.5  # of the ink lies above a caption, or below it
+SMALLER = 1.7  # a signature has a piece this much taller than its caption
+LEVEL, SURELY_ALIGNED = 0.08, 6  # a few pieces line up by chance at some slope, so those must be about level
+WHOLE = 0.9  # of all ink, for a short word that stands alone
+JITTER = 0.35, 0.012  # pixels and share of its height that light type stands off its line, root mean square
+TINY_LETTER = 9  # pixels, at which heights agree by chance
 
 
-def _columns(grey: np.ndarray, levels: Levels, row: TextRow) -> np.ndarray:
-    """Those of the row, and of the ink that goes on from its ends: letters that the signature has joined together."""
-    xs = np.arange(grey.shape[1])
-    body = straightened(grey, levels.paper, 0, row.foot + row.slope * xs - row.height / 3, round(row.height / 3))
-    is_inked = body.min(0) <= levels.paper - levels.faint
-    is_inked[row.left : row.right] = True
-    inked = xs[is_inked]
-    words = np.split(inked, np.flatnonzero(np.diff(inked) > SPACE * row.height) + 1)
-    first, last = next((word[0], word[-1]) for word in words if word[-1] >= row.left)
-    return xs[max(0, first - HALO) : last + HALO + 1]
+class Likeness(Enum):
+    HAND = "handwriting"
+    CAPTION = "print, if most ink lies to one side of it"
+    PRINT = "print, whatever else there is"
 
 
-def _widened(mask: np.ndarray, reach: int) -> np.ndarray:
-    return dilated(np.ascontiguousarray(mask, np.uint8), reach).view(bool)
+@dataclass(frozen=True)
+class TextRow:
+    slope: float
+    foot: float  # the y of its baseline at x = 0
+    height: float  # of its tall letters
+    left: int
+    right: int
+    letters: int
+    ink: int  # pixels
 
 
-def _strokes_from_outside(ink: np.ndarray, in_row: np.ndarray, height: float) -> np.ndarray:
-    """The ink that can be reached from outside the row without a sharp turn: letters branch off at an angle."""
-    if not (ink & ~in_row).any():
-        return np.zeros_like(ink)
-    weight = stroke_width(ink & in_row)
-    # A thin and ragged stroke is widened, so that it holds straight segments too. Bold letters hold longer ones.
-    loose = ink | np.roll(ink, 1, 0) | np.roll(ink, 1, 1) if weight < THIN else ink
-    half = round(max(SEGMENT * height, BOLD_SEGMENT * weight))
-    along = np.stack([_on_segments(loose, np.pi * turn / DIRECTIONS, half) for turn in range(DIRECTIONS)])
-    reached, count = along & ~in_row, -1
-    while count < (count := np.count_nonzero(reached)):
-        for _ in range(half):
-            reached[:, 1:] |= reached[:, :-1]
-            reached[:, :-1] |= reached[:, 1:]
-            reached[..., 1:] |= reached[..., :-1]
-            reached[..., :-1] |= reached[..., 1:]
-            reached &= along
-        reached |= (np.roll(reached, 1, 0) | np.roll(reached, -1, 0)) & along
-    return reached.any(0) & ink
+def _letter_like(marks: Marks) -> np.ndarray:
+    heights, widths, areas = marks.heights, marks.widths, marks.pieces[:, AREA]
+    smallest = max(SMALLEST_LETTER[0], SMALLEST_LETTER[1] * widths.max(initial=0))
+    return (heights >= smallest) & (widths <= WIDEST_LETTER * heights) & (areas >= LETTER_FILL * heights * widths)
 
 
-def _on_segments(mask: np.ndarray, angle: float, half: int) -> np.ndarray:
-    """The opening by a straight segment: each pixel that lies on one which fits inside the mask."""
-    steps = np.rint(np.arange(-half, half + 1)[:, None] * (np.sin(angle), np.cos(angle))).astype(int) + half
-    height, width = mask.shape
-    for combine in (np.logical_and, np.logical_or):
-        padded = np.pad(mask, half)
-        mask = combine.reduce([padded[y : y + height, x : x + width] for y, x in steps])
-    return mask
+def find_text(marks: Marks, *, has_print: bool) -> list[TextRow]:
+    """On a scan that is known to have print, a shorter word is believed."""
+    fewest = FEWEST_LETTERS - has_print
+    if len(marks.pieces) < fewest:
+        return []
+    free, is_print = _letter_like(marks), np.zeros(len(marks.pieces), bool)
+    rows, misses = [], 0
+    for members in rows_of(marks.pieces, free, fewest, LETTER_GAP, CAPITAL):
+        if found := _as_text(marks, members, is_print):
+            row, letters = found
+            rows.append(row)
+            is_print[letters], free[letters] = True, False
+        elif (misses := misses + 1) == MISSES:
+            break
+    return rows
+
+
+def _as_text(marks: Marks, members: np.ndarray, is_print: np.ndarray) -> tuple[TextRow, np.ndarray] | None:
+    """The line of print that these pieces stand in, and all pieces of it; None if they are handwriting."""
+    letters, heights = marks.pieces[members], marks.heights[members]
+    slope, foot = baseline(centres(letters)[0], letters[:, BOTTOM])
+    likeness = _likeness(marks, members, slope)
+    if likeness is Likeness.HAND:
+        return None
+    height = max(heights.max(), USUAL_CAPITAL * heights.min())
+    rises = foot + slope * (marks.runs[START] + marks.runs[STOP]) / 2 - marks.runs[ROW]
+    is_above, is_below = rises > ASCENT * height + 1, rises < -DESCENT * height
+    ink = marks.runs[INKED] * ~is_print[marks.labels]
+    if likeness is Likeness.CAPTION and max(ink @ is_above, ink @ is_below) < ELSEWHERE * ink.sum():
+        return None
+    within = (np.bincount(marks.labels, is_above | is_below, len(is_print)) == 0) & (
+        marks.heights >= heights.min() / CAPITAL
+    )
+    members = _side_by_side(marks.pieces, np.flatnonzero(within & ~is_print), members, LETTER_GAP * height)
+    letters = marks.pieces[members]
+    left, right = int(letters[:, LEFT].min()), int(letters[:, RIGHT].max())
+    return TextRow(slope, foot, height, left, right, len(letters), letters[:, AREA].sum()), members
+
+
+def _likeness(marks: Marks, members: np.ndarray, slope: float) -> Likeness:
+    letters, heights = marks.pieces[members], marks.heights[members]
+    fill = np.mean(letters[:, AREA] / (heights * marks.widths[members]))
+    is_bold = fill >= BOLD_FILL
+    if fill < ROW_FILL or not (is_bold or len(members) >= REGULAR_LETTERS):
+        return Likeness.HAND
+    # Type has two heights: that of small letters, and that of capitals and ascenders.
+    alike = abs(heights[:, None] - heights) <= OFF_LINE[0] + OFF_LINE[1] * heights
+    of_two_heights = (alike[:, None] | alike).sum(2).max()
+    is_regular = of_two_heights >= (MANY_LETTERS if heights.min() < TINY_LETTER else REGULAR_LETTERS)
+    is_lone_word = alike.all(1).any() and letters[:, AREA].sum() >= WHOLE * marks.pieces[:, AREA].sum()
+    is_steady = np.std(letters[:, BOTTOM] - slope * centres(letters)[0]) <= JITTER[0] + JITTER[1] * heights.min()
+    if (is_bold and (is_regular or is_lone_word)) or (is_regular and is_steady):
+        return Likeness.PRINT
+    is_aligned = abs(slope) <= LEVEL or len(members) >= SURELY_ALIGNED
+    is_small = marks.heights.max() >= SMALLER * heights.max()
+    return Likeness.CAPTION if is_regular or (is_bold and is_small and is_aligned) else Likeness.HAND
+
+
+def _side_by_side(pieces: np.ndarray, others: np.ndarray, members: np.ndarray, gap: float) -> np.ndarray:
+    """The members, and those `others` that a chain of gaps no wider than `gap` joins to them."""
+    while True:
+        left, right = pieces[members, LEFT].min(), pieces[members, RIGHT].max()
+        near = others[(pieces[others, RIGHT] >= left - gap) & (pieces[others, LEFT] <= right + gap)]
+        if len(joined := np.union1d(members, near)) == len(members):
+            return joined
+        members = joined

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sigtorch.imaging.forms.rows import FEWEST_LETTERS, OFF_LINE, SMALLEST_LETTER, TextRow, baseline
+from sigtorch.imaging.forms.rows import OFF_LINE, baseline
+from sigtorch.imaging.forms.text import FEWEST_LETTERS, SMALLEST_LETTER, TextRow
 from sigtorch.imaging.levels import INK
 from sigtorch.imaging.marks import Marks
 from sigtorch.kernels.scan import AREA
