@@ -51,14 +51,15 @@ def find_cells(ink: np.ndarray, rules: list[Trace]) -> Cells:
         rows, columns = band(rule, ink)
         rule.view(walls)[rows[len(rows) // 2], columns] = True
         rule.view(drawn)[rows, columns] |= rule.view(ink)[rows, columns].any(0)
-    for border in _missing_borders(rules, _OVERHANG * side):
+    for border in _missing_borders(ink, rules):
         rows, columns = band(border, ink)
         border.view(walls)[rows[len(rows) // 2], columns] = border.view(drawn)[rows, columns] = True
     regions, count = ndimage.label(~walls)
+    margins = {*np.unique(regions[[0, -1]]), *np.unique(regions[:, [0, -1]])}
     numbers, corners = np.zeros(count + 1, np.int32), []
     for region, window in enumerate(ndimage.find_objects(regions), 1):
         height, width = regions[window].shape
-        if min(height, width) < _NARROWEST * side or height * width > _LARGEST * ink.size:
+        if region in margins or min(height, width) < _NARROWEST * side or height * width > _LARGEST * ink.size:
             continue
         found = _corners(regions[window] == region, drawn[window])
         if found is not None:
@@ -103,9 +104,9 @@ def _corners(region: np.ndarray, drawn: np.ndarray) -> np.ndarray | None:
     return corners.astype(float) if (is_drawn[:2] | is_drawn[2:]).all() else None
 
 
-def _missing_borders(rules: list[Trace], overhang: float) -> list[Trace]:
+def _missing_borders(ink: np.ndarray, rules: list[Trace]) -> list[Trace]:
     """Where a table has no outer rule, or a photograph has lost it: a line through the ends that overhang."""
-    borders = []
+    borders, overhang = [], _OVERHANG * max(ink.shape)
     for upright in (False, True):
         own = [rule for rule in rules if rule.upright == upright]
         across = [rule for rule in rules if rule.upright != upright]
@@ -117,9 +118,10 @@ def _missing_borders(rules: list[Trace], overhang: float) -> list[Trace]:
             if len(loose) <= len(own) / 3:
                 continue
             xs, ys = np.array(sorted((rule.centres[end], rule.xs[end] - 2 * outwards) for rule in loose)).T
-            span = np.arange(min(rule.xs[0] for rule in across), max(rule.xs[-1] for rule in across) + 1)
+            # Long enough to meet the other borders, however the table is tilted.
+            span = np.arange(across[0].view(ink).shape[1])
             centres = np.interp(span, xs, ys) + across[0].slope * (span - span.clip(xs[0], xs[-1]))
-            borders.append(Trace(not upright, int(span[0]), centres, 1))
+            borders.append(Trace(not upright, 0, centres, 1))
     return borders
 
 

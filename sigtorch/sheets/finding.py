@@ -78,10 +78,10 @@ def find_signatures(grey: np.ndarray) -> Sheet:
     owners = by_cell(pieces, cells)
     outside, *inside = members_of(owners, len(cells) + 1)
     framed = [_spot(pieces, chosen, tilt, corners) for chosen, corners in zip(inside, cells.corners, strict=True)]
+    framed = [replace(spot, holds=Holds.CUT_OFF) if _is_cut_off(spot, page) else spot for spot in framed]
     framed = _without_small(_with_labels(_without_small(framed, Holds.LABEL), cells, tilt), Holds.EMPTY)
     free = [_spot(pieces, chosen, tilt) for chosen in by_nearness(pieces, _on_the_sheet(page, pieces, outside))]
     free = _beside_grid(_without_small(_with_look_alikes(free), Holds.OTHER), framed, cells)
-    framed = [replace(spot, holds=Holds.CUT_OFF) if _is_cut_off(spot, page) else spot for spot in framed]
     spots = [*framed, *(spot for spot in free if spot.holds != Holds.EMPTY)]
     return Sheet(page, _numbered(spots, tilt), rules, strokes)
 
@@ -114,7 +114,7 @@ def _with_labels(spots: list[Spot], cells: Cells, tilt: float) -> list[Spot]:
     Elsewhere a neat small signature may pass for print, and is taken back.
     """
     holds = np.array([spot.holds for spot in spots])
-    is_signed, is_written = holds == Holds.SIGNATURE, holds != Holds.EMPTY
+    is_signed, is_written = holds == Holds.SIGNATURE, np.isin(holds, (Holds.SIGNATURE, Holds.LABEL))
     if not is_signed.any():
         return spots
     inks = np.array([spot.size for spot in spots])
@@ -130,7 +130,7 @@ def _with_labels(spots: list[Spot], cells: Cells, tilt: float) -> list[Spot]:
             # Blurred print has no letters to tell it by, but a column of names is far lower than the signatures.
             is_low = axis == 0 and np.median(inks[written, 1]) < _LOW * np.median(inks[others, 1])
             is_label |= line & (printed == 1 or (at_edge and (printed > 1 / 2 or max(cell, ink) < _NARROW or is_low)))
-    holds = np.where(is_label, Holds.LABEL, np.where(is_written, Holds.SIGNATURE, Holds.EMPTY))
+    holds = np.where(is_label, Holds.LABEL, np.where(is_written, Holds.SIGNATURE, holds))
     return [replace(spot, holds=Holds(what)) for spot, what in zip(spots, holds, strict=True)]
 
 
