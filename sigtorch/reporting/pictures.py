@@ -17,6 +17,7 @@ TILE = (384, 200)
 GAP = 8
 LETTERING = 18  # the height of a line of text above a tile
 SHEET_PAIRS = 12
+GRAIN = 0b1111  # bits of a scan's levels that are dropped: paper grain would be most of the report's size
 # From no match to a close one. Lightness falls along it too, so it reads in grey and to colour-blind eyes.
 QUALITY_COLOURS = np.array([(235, 70, 20), (170, 110, 120), (10, 50, 130)])
 
@@ -43,6 +44,7 @@ def contact_sheet(pictures: Pictures) -> Image.Image:
     for sample, skeleton in zip(samples, pictures.skeletons(samples), strict=True):
         scan = Image.fromarray(pictures.scan(sample))
         scan.thumbnail(TILE)
+        scan = scan.point(lambda level: level | GRAIN)
         tiles += [(pictures.keys[sample], scan), ("", ImageOps.contain(Image.fromarray(~skeleton).convert("L"), TILE))]
     return _sheet(tiles, 4, "L")
 
@@ -89,11 +91,11 @@ def _coloured(ink: np.ndarray, points: np.ndarray, quality: np.ndarray) -> Image
 
 
 def _sheet(tiles: Sequence[tuple[str, Image.Image]], columns: int, mode: str) -> Image.Image:
-    across, down = TILE[0] + GAP, TILE[1] + LETTERING + GAP
-    sheet = Image.new(mode, (columns * across + GAP, -(-len(tiles) // columns) * down + GAP), "white")
+    across, down = TILE[0] + 3 * GAP, TILE[1] + LETTERING + GAP
+    sheet = Image.new(mode, (columns * across - GAP, -(-len(tiles) // columns) * down + GAP), "white")
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
     for index, (title, tile) in enumerate(tiles):
-        left, top = index % columns * across + GAP, index // columns * down + GAP
+        left, top = index % columns * across - GAP, index // columns * down + GAP
         sheet.paste(tile, (left, top + LETTERING))
         draw.text((left, top), ascii(title)[1:-1][-100:], fill="black", font=font)
     return sheet

@@ -109,7 +109,7 @@ def test_strokes_are_coloured_by_their_match(tmp_path):
         probe_points=points, probe_quality=[0, 1], reference_points=points, reference_quality=[1, 1]
     )
     image = draw_match(ink, ink, match)
-    redness = [image.getpixel((x, 40))[0] for x in (20, 380, 420)]
+    redness = [image.getpixel((x, 40))[0] for x in (20, 380, 430)]
     assert redness[0] > 200 > 30 > max(redness[1:])
     for _ in range(2):
         save_picture(tmp_path / "ours.png", image)
