@@ -89,7 +89,11 @@ def copies(bench):
     found = screen(samples, extracted)
     exact = found.duplicates - found.near_copies
     print(f"{exact} exact copies, {found.near_copies} near-copies, {len(found.conflicts)} files under two labels")
-    caught, planted = plant_copies(bench, samples, found.kept)
+    # The limits were chosen on odd-numbered writers, so the others are the test, where a set has any.
+    held_out = [index for index, sample in enumerate(samples) if sample.writer[-1] in "02468"] or range(len(samples))
+    kept = set(found.kept)
+    originals = [position for position, index in enumerate(held_out) if index in kept]
+    caught, planted = plant_copies(bench, [samples[index] for index in held_out], originals)
     print("Planted and caught: " + ", ".join(f"{how} {caught[how]} of {count}" for how, count in planted.items()))
 
 
