@@ -228,7 +228,8 @@ def _triton_launcher(log):
             assert 0 < grid[0] < 2**31 and all(0 < size < 2**16 for size in grid[1:]), f"{name}: grid {grid}"
             log.launch()
             log.add("triton")
-            log.triton_launches[name] = kernel, [_describe(value) for value in args], options
+            flags = tuple(value for value in args if isinstance(value, bool))
+            log.triton_launches[name, flags] = kernel, [_describe(value) for value in args], options
             with _unobserved():
                 if stand_in := stand_ins().get(name):
                     stand_in(*(value.numpy() if isinstance(value, Tensor) else value for value in args), **options)

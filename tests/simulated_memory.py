@@ -57,7 +57,7 @@ class Log:
 
     def __init__(self, memory):
         self.memory, self.live_bytes, self.peak_bytes = memory, 0, 0
-        self.triton_launches = {}  # the last of each kernel, by name
+        self.triton_launches = {}  # the last of each kernel, by its name and its boolean arguments
         self._counts, self._failures, self._lock = Counter(), {}, threading.RLock()
 
     def count(self, what, stage=None):

@@ -102,7 +102,7 @@ def test_a_bank_enrolled_on_a_gpu_decides_as_on_the_cpu(few, tmp_path, method):
     assert (decisions, scores) == (expected[0], pytest.approx(expected[1], rel=1e-4, abs=1e-4))
 
 
-@pytest.mark.parametrize("features", ["global+grid+texture", None])
+@pytest.mark.parametrize("features", ["global+grid+texture", "strokes", None])
 def test_a_batch_takes_under_256_launches_and_at_most_5_waits(few, features):
     """Neither count depends on a batch's size up to 512, so a few scans stand for 256."""
     requests = make_method(features=features).requests

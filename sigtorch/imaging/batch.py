@@ -17,7 +17,7 @@ from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.taps import cubic_taps
 
 MIN_HEIGHT = 8
-MAX_SIDE = 4096  # of a scaled image: finer than any scan, and its views' coordinates still fit in 16 bits
+MAX_SIDE = 4096  # of a scaled image: finer than any scan of a signature, so a larger one only wastes memory
 
 
 def require_side(key: str, value: int, least: int = 1) -> None:

@@ -17,6 +17,7 @@ Function: TypeAlias = Callable[..., Any]
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _config: Any = numba.config
+_njit: Any = numba.njit  # its annotations leave out most options
 
 
 def kernel(function: Function) -> Function:
@@ -36,14 +37,14 @@ def brief_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A step of a kernel, which allocates nothing and can't be called from Python."""
-    return numba.njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
 def _cached(function: Function, **options: bool) -> Function:
     folder, users_own = cache_folder(), _config.CACHE_DIR
     _config.CACHE_DIR = str(folder or "")  # Numba reads it as it decorates
     try:
-        return numba.njit(cache=folder is not None, **_OPTIONS, **options)(function)
+        return _njit(cache=folder is not None, **_OPTIONS, **options)(function)
     finally:
         _config.CACHE_DIR = users_own
 

@@ -1,6 +1,6 @@
 """Sixteen int32 values that Numba treats as one, in whatever vector instructions the CPU has.
 
-Numba's own vectoriser is slow to compile, and poor on short loops. Lanes take `+ - * & | ^ ~ << >>`, `min` and `max`,
+Numba's own vectoriser is slow to compile, and poor on short loops. Lanes take `+ - * & | << >>`, `min` and `max`,
 also with integers. A comparison gives an integer with a bit for each lane, and `lanes[i]` gives one value.
 Positions count elements from the start of a contiguous array of any shape, and are not checked.
 """
@@ -11,16 +11,13 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
-from numba.core.typing.templates import AbstractTemplate, ConcreteTemplate, infer_global
+from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 LANES = 16
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(_INT, LANES)
-_INSTRUCTIONS = {
-    **{"add": "add", "sub": "sub", "mul": "mul"},
-    **{"and": "and_", "or": "or_", "xor": "xor", "lshift": "shl", "rshift": "ashr"},
-}
+_OPERATIONS = {"add": "add", "sub": "sub", "mul": "mul", "and": "and_", "or": "or_", "lshift": "shl", "rshift": "ashr"}
 
 
 class _LanesType(types.Type):
@@ -55,7 +52,7 @@ def _as_bits(builder: Any, truths: Any) -> Any:
     return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), ir.IntType(64))
 
 
-for _name, _instruction in _INSTRUCTIONS.items():
+for _name, _instruction in _OPERATIONS.items():
     for _form in (f"__{_name}__", f"__i{_name}__"):
         _define(getattr(operator, _form), _lanes, lambda b, x, y, name=_instruction: getattr(b, name)(x, y))
 for _compare, _sign in ((operator.gt, ">"), (operator.ge, ">="), (operator.ne, "!=")):
@@ -63,12 +60,6 @@ for _compare, _sign in ((operator.gt, ">"), (operator.ge, ">="), (operator.ne, "
 for _choose, _sign in ((min, "<"), (max, ">")):
     _define(_choose, _lanes, lambda b, x, y, sign=_sign: b.select(b.icmp_signed(sign, x, y), x, y))
 _define(operator.getitem, types.int32, lambda b, x, y: b.extract_element(x, b.extract_element(y, _INT(0))))
-lower_builtin(operator.invert, _lanes)(lambda _c, b, _s, args: b.not_(args[0]))
-
-
-@infer_global(operator.invert)
-class _Inversion(ConcreteTemplate):
-    cases = (_lanes(_lanes),)
 
 
 def _data(context: Any, builder: Any, signature: Any, args: Any) -> Any:

@@ -9,7 +9,6 @@ NEIGHBOURS = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 
 WEIGHT_BITS = 11  # resampling weights are integers that sum to 2**11, so every device gets the same pixels
 FRACTION_BITS = 16  # of a view's source coordinates
 ONE = 1 << FRACTION_BITS
-SPLAT_BITS = 6  # a splatted point's position is kept to 1/64 of a pixel, so int32 sums hold half a million points
 
 
 def deletable(e: Plane, ne: Plane, n: Plane, nw: Plane, w: Plane, sw: Plane, s: Plane, se: Plane) -> Plane:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sigtorch.kernels.transfer import upload
+from sigtorch.kernels.transfer import constant, upload
 
 CUBIC_REACH, GAUSSIAN_REACH = 2.0, 3.5  # in spreads, to either side
 
@@ -41,8 +41,8 @@ def cubic_taps(sources: np.ndarray, targets: np.ndarray, device: torch.device) -
 
 def gaussian_taps(sources: Tensor, outputs: int, middles: Tensor, steps: Tensor) -> Taps:
     """Outputs `steps` apart around the input positions `middles`, blurred by most of a step. Outside is paper."""
-    least = 0.4  # pixels: the least blur that still blends neighbouring inputs
-    sources, sigmas = sources.double(), ((0.8 * steps).square() + least**2).sqrt()
+    least = constant((0.4,), steps.device, steps.dtype)  # pixels: the least blur that still blends neighbouring inputs
+    sources, sigmas = sources.double(), torch.hypot(0.8 * steps, least)
     counts, totals = (2 * GAUSSIAN_REACH * sigmas).ceil().minimum(sources), sigmas * math.sqrt(2 * math.pi)
     table = torch.stack([sources, torch.full_like(steps, outputs), counts, middles, steps, sigmas, totals], 1)
     return Taps(table, -(outputs - 1) / 2, True, outputs, int(counts.max()))

@@ -1,6 +1,7 @@
 """Each family of kernels against an outside oracle, and bit for bit against the others."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,11 +18,11 @@ from sigtorch.imaging.skeletons import Skeletons
 from sigtorch.kernels import crops
 from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.components import label_runs
-from sigtorch.kernels.rules import NEIGHBOURS, ONE
+from sigtorch.kernels.rules import NEIGHBOURS
 from sigtorch.kernels.scan import dark_runs
 from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.taps import gaussian_taps
-from tests.scans import ink, packed
+from tests.scans import CPU, ink, packed
 
 NOISE = np.random.default_rng(0).integers(0, 256, (37, 29), np.uint8)
 ODD = [NOISE, np.eye(30, dtype=np.uint8) * 255, np.full((3, 90), 255, np.uint8), np.full((1, 1), 200, np.uint8)]
@@ -118,22 +119,20 @@ def test_pattern_counts_match_a_correlation(backend, radius):
         assert counts == np.bincount(codes[codes > 0], minlength=512).tolist()
 
 
-@pytest.mark.parametrize("cuts", [1, 2])
-def test_a_splat_is_bilinear_and_drops_what_falls_outside(backend, cuts):
-    origin, matrix = np.array([-3.25, 2.5]), np.array([[0.75, 0.125], [-0.25, 0.5]])
-    maps = torch.tensor([[*origin * ONE, *matrix.ravel() * ONE, cuts]] * len(ODD), device=backend.device).long()
-    found = backend.kernels.splat(Batch(ODD, backend).crops.binarised(), maps, 12, 20)
-    for sums, pixels in zip(found.cpu().numpy(), ODD, strict=True):
-        x, y = origin[:, None] + matrix @ np.nonzero(np.kron(pixels >= 128, np.ones((cuts, cuts))))[::-1]
-        down, across = ((1 - abs(np.arange(size)[:, None] - at)).clip(0) for size, at in ((12, y), (20, x)))
-        assert (sums == 4096 * down @ across.T).all()
+def test_views_too_large_for_32_bit_coordinates_are_still_right():
+    stripes = np.tile(np.repeat(np.uint8([255, 0]), 300), 56)[:, None].repeat(4, 1)
+    ours, expected = (Batch([stripes], each).scaled(width=4).rotated([0, 30]).data for each in (CPU, PLAIN))
+    assert torch.equal(ours, expected)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="on a GPU the other tests compile them")
 def test_triton_kernels_compile_for_ampere_and_hopper(tmp_path):
-    cuda = pytest.importorskip("sigtorch.kernels.cuda")
-    kernels = sum(path.read_text().count("_kernel(") for path in Path(cuda.__file__).parent.glob("*.py"))
+    pytest.importorskip("triton")
+    files = [path.read_text() for path in Path(crops.__file__).parent.rglob("*.py")]
+    sources = "".join(text for text in files if "@triton.jit" in text)
     environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-m", "tests.kernels.compile_triton"]
     built = subprocess.run(command, env=environment, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert built.stdout.count("bytes of cubin") == 2 * kernels > 0, built.stderr
+    kernels = re.findall(r"def (\w+_kernel)", sources)
+    expected = {(name, capability) for name in kernels for capability in ("80", "90")}
+    assert kernels and set(re.findall(r"(\w+) for sm_(\d+): [1-9]", built.stdout)) == expected, built.stderr

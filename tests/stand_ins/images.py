@@ -64,7 +64,3 @@ def moments_kernel(pixels, table, sums, *_, **__):
 
 def patterns_kernel(pixels, table, counts, radius, *_, **__):
     counts[:] = cpu.patterns(_crops(pixels, table), radius)
-
-
-def splat_kernel(pixels, table, maps, sums, *_, **__):
-    sums[:] = cpu.splat(_crops(pixels, table), tensor(maps), *sums.shape[1:])

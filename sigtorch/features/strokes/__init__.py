@@ -10,7 +10,17 @@ import torch
 from torch import Tensor
 
 from sigtorch.errors import require_choice
-from sigtorch.features.strokes import habits, harmonics, measures, outline, patches, patterns, planes, upright_outline
+from sigtorch.features.strokes import (
+    fused,
+    habits,
+    harmonics,
+    measures,
+    outline,
+    patches,
+    patterns,
+    planes,
+    upright_outline,
+)
 from sigtorch.features.strokes.layout import Parts, parts
 from sigtorch.imaging.batch import Batch
 from sigtorch.kernels.backend import Backend
@@ -19,7 +29,8 @@ from sigtorch.kernels.precision import full_precision
 
 __all__ = ["Parts", "StrokeFeatures", "parts"]
 
-CANVASES_AT_ONCE = {"cpu": 4, "cuda": 512}  # on a CPU, what fits in its cache
+# Canvases. On a CPU, as many as have their planes in its cache.
+TURNABLE_AT_ONCE, UPRIGHT_AT_ONCE = {"cpu": 16, "cuda": 512}, {"cpu": 4, "cuda": 512}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +53,13 @@ class StrokeFeatures:
 def _turnable(masks: Crops, backend: Backend) -> Tensor:
     ink, shapes = measures.moments(masks, backend), []
     steps = harmonics.canvas_steps(ink)
-    for canvas in harmonics.canvases(masks, ink, steps, backend).split(CANVASES_AT_ONCE[backend.device.type]):
-        pooled = harmonics.gradient_harmonics(canvas)
-        local = patches.describe(harmonics.levels(pooled), patches.points(canvas), patches.TURNABLE_WHITENING)
+    for canvas in harmonics.canvases(masks, ink, steps, backend).split(TURNABLE_AT_ONCE[backend.device.type]):
+        if backend.family == "numba":
+            pooled = fused.gradient_harmonics(canvas)
+            local = fused.describe(canvas, pooled)
+        else:
+            pooled = harmonics.gradient_harmonics(canvas)
+            local = patches.describe(harmonics.levels(pooled), patches.points(canvas), patches.TURNABLE_WHITENING)
         shapes.append(torch.cat([local.flatten(1), habits.describe(local), outline.describe(pooled)], 1))
     counts = patterns.count(masks, backend)
     sizes = measures.describe(ink, patterns.edge_lengths(counts), steps)
@@ -53,7 +68,7 @@ def _turnable(masks: Crops, backend: Backend) -> Tensor:
 
 def _upright(masks: Crops, backend: Backend) -> Tensor:
     shapes = []
-    for canvas in planes.canvases(masks, backend).split(CANVASES_AT_ONCE[backend.device.type]):
+    for canvas in planes.canvases(masks, backend).split(UPRIGHT_AT_ONCE[backend.device.type]):
         pooled = planes.gradient_planes(canvas)
         local = patches.describe(planes.levels(pooled), patches.points(canvas), patches.UPRIGHT_WHITENING)
         shapes.append(torch.cat([local.flatten(1), habits.describe(local), upright_outline.describe(pooled)], 1))

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from sigtorch.features.strokes.planes import CELL
 from sigtorch.kernels.matching import DEPTH, UNIT, ZERO
-from sigtorch.kernels.transfer import upload
+from sigtorch.kernels.transfer import constant, upload
 
 POINTS, POINT_SIZE = 576, DEPTH + 2
 SIZE = POINTS * POINT_SIZE
@@ -35,10 +35,10 @@ def sample(levels: Tensor, cells: Tensor) -> Tensor:
     """(signatures, points, SIDE * SIDE * planes): the (signatures, planes, rows, columns) levels around each cell."""
     padded = F.pad(levels.permute(0, 2, 3, 1), (0, 0) + (SPACING * (SIDE // 2),) * 4).contiguous()
     count, height, width, planes = padded.shape
-    steps = torch.arange(0, SPACING * SIDE, SPACING, device=cells.device, dtype=torch.int32)
+    offsets = tuple(SPACING * (y * width + x) for y in range(SIDE) for x in range(SIDE))
     tops = torch.arange(0, count * height, height, device=cells.device)[:, None]
     corners = ((tops + cells[..., 0]) * width + cells[..., 1]).int()
-    index = corners[..., None] + (steps[:, None] * width + steps).flatten()
+    index = corners[..., None] + constant(offsets, cells.device, torch.int32)
     return F.embedding(index, padded.view(-1, planes)).flatten(2)
 
 

@@ -14,7 +14,7 @@ from sigtorch.kernels.crops import Crops
 from sigtorch.kernels.precision import full_precision
 from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.taps import gaussian_taps
-from sigtorch.kernels.transfer import upload
+from sigtorch.kernels.transfer import constant, upload
 
 HEIGHT, WIDTH = 120, 240
 SPREAD = 29.4  # the geometric mean of the ink's two standard deviations on the canvas
@@ -51,7 +51,7 @@ def resampled(
 
 def bells(centres: Tensor, sigma: Tensor | float, size: int, peak: int) -> Tensor:
     """Whole-number Gaussian weights over `size` positions, a row for each of the float64 `centres`."""
-    offsets = (centres[..., None] - torch.arange(size, device=centres.device)).div_(sigma)
+    offsets = (centres[..., None] - constant(tuple(range(size)), centres.device)).div_(sigma)
     return offsets.square_().clamp_(max=BELL_REACH).mul_(-0.5).exp_().mul_(peak).round_()
 
 

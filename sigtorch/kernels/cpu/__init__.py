@@ -2,7 +2,7 @@
 
 from sigtorch.kernels.cpu.resizing import binarise, resize
 from sigtorch.kernels.cpu.skeletons import columns, first_points, points
-from sigtorch.kernels.cpu.strokes import moments, patterns, splat
+from sigtorch.kernels.cpu.strokes import moments, patterns
 from sigtorch.kernels.cpu.thinning import thin
 from sigtorch.kernels.cpu.views import reach, render
 
@@ -16,6 +16,5 @@ __all__ = [
     "reach",
     "render",
     "resize",
-    "splat",
     "thin",
 ]

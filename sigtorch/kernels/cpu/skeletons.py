@@ -6,7 +6,8 @@ from numpy import uint64 as u64
 from torch import Tensor
 
 from sigtorch.kernels.components import label_runs
-from sigtorch.kernels.jit import bare_kernel, count_bits, helper, lowest_bit, without_lowest_bit
+from sigtorch.kernels.cpu.thinning import neighbours
+from sigtorch.kernels.jit import bare_kernel, count_bits, lowest_bit, without_lowest_bit
 from sigtorch.kernels.lanes import LANES, load, ramp
 from sigtorch.kernels.strip import Strip
 
@@ -20,23 +21,11 @@ def points(strip: Strip) -> Tensor:
     return torch.from_numpy(found)
 
 
-@helper
-def _neighbours(words: np.ndarray, at: u64, stride: u64) -> tuple:
-    """The eight neighbours of each of a word's 64 pixels."""
-    one, last = u64(1), u64(63)
-    above, below = at - stride, at + stride
-    n, centre, s = words[above], words[at], words[below]
-    ne, nw = n >> one | words[above + one] << last, n << one | words[above - one] >> last
-    e, w = centre >> one | words[at + one] << last, centre << one | words[at - one] >> last
-    se, sw = s >> one | words[below + one] << last, s << one | words[below - one] >> last
-    return e, ne, n, nw, w, sw, s, se
-
-
 @bare_kernel
 def _points(words: np.ndarray, stride: int, inked: np.ndarray, found: np.ndarray) -> None:
     count = 0
     for at in inked:
-        word, around = words[at], _neighbours(words, u64(at), u64(stride))
+        word, around = words[at], neighbours(words, u64(at), u64(stride))
         while word:
             bit, word, code = lowest_bit(word), without_lowest_bit(word), 0
             for side in range(8):

@@ -1,4 +1,4 @@
-"""What the stroke features read off binarised crops. Each pass looks at LANES pixels at once, and skips paper."""
+"""What the stroke features read off binarised crops."""
 
 from typing import Any
 
@@ -7,37 +7,25 @@ import torch
 from torch import Tensor
 
 from sigtorch.kernels.crops import Crops
-from sigtorch.kernels.jit import bare_kernel, helper, lowest_bit, without_lowest_bit
-from sigtorch.kernels.lanes import LANES, load, ramp
-from sigtorch.kernels.rules import FRACTION_BITS, SPLAT_BITS
-
-
-@helper
-def _inked_columns(pixels: np.ndarray, start: int, width: int, columns: np.ndarray) -> int:
-    """List the inked columns of the row at `start`, and return their number."""
-    count = 0
-    for x in range(0, width, LANES):
-        inked = min(load(pixels, start + x), width - x - ramp()) > 0
-        while inked:
-            columns[count], inked = x + lowest_bit(inked), without_lowest_bit(inked)
-            count += 1
-    return count
+from sigtorch.kernels.jit import bare_kernel, helper
+from sigtorch.kernels.lanes import LANES, load
 
 
 def moments(masks: Crops) -> Tensor:
     sums = np.zeros((len(masks), 6), np.int64)
-    _moments(masks.data.numpy(), masks.table.numpy(), np.empty(masks.shapes[:, 1].max(), np.int64), sums)
+    _moments(masks.data.numpy(), masks.table.numpy(), sums)
     return torch.from_numpy(sums)
 
 
 @bare_kernel
-def _moments(pixels: np.ndarray, table: np.ndarray, columns: np.ndarray, sums: np.ndarray) -> None:
+def _moments(pixels: np.ndarray, table: np.ndarray, sums: np.ndarray) -> None:
     for image in range(len(table)):
         start, height, width = table[image, 0], table[image, 1], table[image, 2]
         for y in range(height):
-            count, xs, squares = _inked_columns(pixels, start + y * width, width, columns), 0, 0
-            for at in range(count):
-                xs, squares = xs + columns[at], squares + columns[at] * columns[at]
+            row, count, xs, squares = pixels[start + y * width :], 0, 0, 0
+            for x in range(width):
+                if row[x]:
+                    count, xs, squares = count + 1, xs + x, squares + x * x
             for slot, term in enumerate((count, xs, count * y, squares, xs * y, count * y * y)):
                 sums[image, slot] += term
 
@@ -67,33 +55,3 @@ def _patterns(padded: np.ndarray, radius: int, counts: np.ndarray) -> None:
         if codes > 0:
             for lane in range(LANES):
                 counts[lane, codes[lane] & 511] += 1
-
-
-def splat(masks: Crops, maps: Tensor, height: int, width: int) -> Tensor:
-    sums, columns = np.zeros((len(masks), height + 2, width + 2), np.int32), np.empty(masks.shapes[:, 1].max(), int)
-    _splat(masks.data.numpy(), masks.table.numpy(), maps.numpy(), columns, sums)
-    return torch.from_numpy(sums)[:, 1:-1, 1:-1]
-
-
-@bare_kernel
-def _splat(pixels: np.ndarray, table: np.ndarray, maps: np.ndarray, columns: np.ndarray, sums: np.ndarray) -> None:
-    for image in range(len(table)):
-        start, height, width = table[image, 0], table[image, 1], table[image, 2]
-        x0, y0, a, b, c, d, cuts = maps[image]
-        for row in range(height):
-            for at in range(_inked_columns(pixels, start + row * width, width, columns)):
-                for j in range(row * cuts, (row + 1) * cuts):
-                    for i in range(columns[at] * cuts, (columns[at] + 1) * cuts):
-                        _add_point(sums[image], x0 + a * i + b * j, y0 + c * i + d * j)
-
-
-@helper
-def _add_point(sums: np.ndarray, x: int, y: int) -> None:
-    """`sums` has a rim of one pixel."""
-    column, row, whole = (x >> FRACTION_BITS) + 1, (y >> FRACTION_BITS) + 1, 1 << SPLAT_BITS
-    if 0 <= row < sums.shape[0] - 1 and 0 <= column < sums.shape[1] - 1:
-        across, down = (x >> FRACTION_BITS - SPLAT_BITS) % whole, (y >> FRACTION_BITS - SPLAT_BITS) % whole
-        sums[row, column] += (whole - down) * (whole - across)
-        sums[row, column + 1] += (whole - down) * across
-        sums[row + 1, column] += down * (whole - across)
-        sums[row + 1, column + 1] += down * across

@@ -7,13 +7,14 @@ import torch
 from numpy import uint64 as u64
 from torch import Tensor
 
-from sigtorch.kernels import rules
+from sigtorch.kernels import portable, rules
 from sigtorch.kernels.jit import bare_kernel, helper, highest_bit, lowest_bit
 from sigtorch.kernels.lanes import LANES, load, ramp, store
 from sigtorch.kernels.rules import FRACTION_BITS, ONE
 from sigtorch.kernels.strip import GAP, Strip
 
 SIDE = 4  # of a block of LANES view pixels
+LARGEST = 20_000  # an image's height plus width, beyond which its views' coordinates overflow 32-bit lanes
 _inked = helper(rules.inked)
 
 
@@ -41,6 +42,8 @@ def _reach(words: np.ndarray, spans: np.ndarray, directions: np.ndarray, farthes
 
 
 def render(source: Strip, thresholds: Tensor, maps: Tensor, target: Strip) -> None:
+    if source.heights.max() + source.width > LARGEST:
+        return portable.render(source, thresholds, maps, target)
     levels, octets = source.data.numpy(), target.data.numpy().view(np.uint8)
     spans = target.spans.numpy().reshape(len(source), -1, 2)
     # All that a block samples lies within its radius of the pixel nearest its centre: the block's own half width, half

@@ -2,7 +2,7 @@
 
 from sigtorch.kernels.cuda.resizing import binarise, resize
 from sigtorch.kernels.cuda.skeletons import columns, first_points, points
-from sigtorch.kernels.cuda.strokes import moments, patterns, splat
+from sigtorch.kernels.cuda.strokes import moments, patterns
 from sigtorch.kernels.cuda.thinning import thin
 from sigtorch.kernels.cuda.views import reach, render
 
@@ -16,6 +16,5 @@ __all__ = [
     "reach",
     "render",
     "resize",
-    "splat",
     "thin",
 ]

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from sigtorch.kernels.crops import Crops
 from sigtorch.kernels.cuda.common import BLOCK_SCALE, Plane, launch
-from sigtorch.kernels.rules import FRACTION_BITS, SPLAT_BITS
 
 SHARES, PIXELS = 32 // BLOCK_SCALE, 512 * BLOCK_SCALE
 
@@ -59,46 +58,4 @@ def patterns_kernel(pixels: Plane, table: Plane, counts: Plane, RADIUS: tl.const
             inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
             code |= (tl.load(image + y * width + x, mask=inside, other=0) != 0).to(tl.int32) << bit
         tl.atomic_add(counts + 512 * tl.program_id(0) + code, 1, mask=code > 0, sem="relaxed")
-        start += tl.num_programs(1) * BLOCK
-
-
-def splat(masks: Crops, maps: Tensor, height: int, width: int) -> Tensor:
-    sums = masks.data.new_zeros(len(masks), height, width, dtype=torch.int32)
-    launch(
-        *(splat_kernel, (len(masks), SHARES), masks.data, masks.table, maps, sums),
-        *(height, width, FRACTION_BITS, SPLAT_BITS, PIXELS),
-    )
-    return sums
-
-
-@triton.jit
-def splat_kernel(
-    pixels: Plane,
-    table: Plane,
-    maps: Plane,
-    sums: Plane,
-    HEIGHT: tl.constexpr,
-    WIDTH: tl.constexpr,
-    FRACTION: tl.constexpr,
-    KEPT: tl.constexpr,
-    BLOCK: tl.constexpr,
-) -> None:
-    image, height, width = _image(pixels, table)
-    mapping, canvas = maps + 7 * tl.program_id(0), sums + tl.program_id(0).to(tl.int64) * (HEIGHT * WIDTH)
-    x0, a, b = tl.load(mapping), tl.load(mapping + 2), tl.load(mapping + 3)
-    y0, c, d = tl.load(mapping + 1), tl.load(mapping + 4), tl.load(mapping + 5)
-    cuts, start = tl.load(mapping + 6).to(tl.int32), tl.program_id(1) * BLOCK
-    while start < height * width:
-        at, part = start + tl.arange(0, BLOCK), 0
-        ink = tl.load(image + at, mask=at < height * width, other=0) != 0
-        while part < cuts * cuts:
-            i, j = at % width * cuts + part % cuts, at // width * cuts + part // cuts
-            x = ((x0 + a * i + b * j) >> (FRACTION - KEPT)).to(tl.int32)
-            y = ((y0 + c * i + d * j) >> (FRACTION - KEPT)).to(tl.int32)
-            for corner in tl.static_range(4):
-                column, row = (x >> KEPT) + corner % 2, (y >> KEPT) + corner // 2
-                share = ((1 << KEPT) - tl.abs(x - (column << KEPT))) * ((1 << KEPT) - tl.abs(y - (row << KEPT)))
-                inside = ink & (column >= 0) & (column < WIDTH) & (row >= 0) & (row < HEIGHT)
-                tl.atomic_add(canvas + row * WIDTH + column, share, mask=inside, sem="relaxed")
-            part += 1
         start += tl.num_programs(1) * BLOCK

@@ -2,7 +2,7 @@
 
 from sigtorch.kernels.portable.resizing import binarise, resize
 from sigtorch.kernels.portable.skeletons import columns, first_points, points
-from sigtorch.kernels.portable.strokes import moments, patterns, splat
+from sigtorch.kernels.portable.strokes import moments, patterns
 from sigtorch.kernels.portable.thinning import thin
 from sigtorch.kernels.portable.views import reach, render
 
@@ -16,6 +16,5 @@ __all__ = [
     "reach",
     "render",
     "resize",
-    "splat",
     "thin",
 ]
