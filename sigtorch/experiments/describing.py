@@ -1,14 +1,18 @@
 """What a report is told about a data set, and how it gets to see the samples."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+import torch
 
 from sigtorch.evaluation.results import Data, Pictures
 from sigtorch.evaluation.trivia import check_trivia
 from sigtorch.experiments.corpus import Corpus
 from sigtorch.imaging.batch import Batch
+from sigtorch.methods import Method
+from sigtorch.models.fusion import Fusion
+from sigtorch.models.fusion.explaining import StrokeMatch, match_strokes
 
 SKELETON_WIDTH = 384
 
@@ -51,3 +55,12 @@ def pictures_of(corpus: Corpus) -> Pictures | None:
         ink=lambda row: inks[row].pixels(),
         skeletons=skeletons,
     )
+
+
+def explainer(corpus: Corpus, method: Method) -> Callable[[int, Sequence[int]], StrokeMatch] | None:
+    """How a probe's strokes match its references', where the method's features can tell."""
+    kind = method.features[0]
+    if kind.extractor != Fusion.reads or kind.name not in corpus.extracted.tables:
+        return None
+    table = torch.from_numpy(corpus.extracted.tables[kind.name])
+    return lambda probe, references: match_strokes(table[probe], table[list(references)])

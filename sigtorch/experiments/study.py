@@ -14,7 +14,7 @@ from sigtorch.evaluation.scores import Roster
 from sigtorch.evaluation.summary import summarise
 from sigtorch.experiments.cells import Cell, Depth
 from sigtorch.experiments.corpus import Corpus, View
-from sigtorch.experiments.describing import data_of, pictures_of
+from sigtorch.experiments.describing import data_of, explainer, pictures_of
 from sigtorch.experiments.grid import Grid, Scored, requests_of
 from sigtorch.experiments.plan import Plan
 from sigtorch.experiments.protocols import Holdout
@@ -76,7 +76,7 @@ def _study(plan: Plan, dataset: Dataset, watcher: Watcher) -> Study:
             if number == 0:
                 cells, notes = grid.feasible(plan.cells), notes + current.notes
             _run(grid, [*cells, *_curve(cells[0], plan.reference_curve, current)], tallies, watcher, prefix)
-    results = [_result(plan, dataset, cell, tallies[cell]) for cell in cells]
+    results = [_result(plan, corpus, cell, tallies[cell]) for cell in cells]
     watcher.rows += [prefix + cell.name for cell in cells]
     if missing := {cell.writers for cell in plan.cells if cell.writers} - {result.writers for result in results}:
         notes.append(f"No cells with {sorted(missing)} writers: fewer than that have enough samples.")
@@ -132,14 +132,15 @@ def _mean_point(points: list[ReferencePoint]) -> ReferencePoint:
     return replace(points[0], eer_pct=pooled, eer_user_pct=own)
 
 
-def _result(plan: Plan, dataset: Dataset, cell: Cell, tally: _Tally) -> CellResult:
+def _result(plan: Plan, corpus: Corpus, cell: Cell, tally: _Tally) -> CellResult:
+    frames = "recorded" if corpus.dataset.records_frames else "simulated"
     unaltered = "plain" if any(other.alteration for other in plan.cells) else ""
     return CellResult(
         features=cell.method.features_name,
         classifier=cell.method.classifier_name,
         protocol=cell.protocol.name,
         summary=summarise(tally.outcomes),
-        frames="" if not cell.protocol.uses_frames else "recorded" if dataset.records_frames else "simulated",
+        frames="" if not cell.protocol.uses_frames else frames,
         condition=cell.alteration.name if cell.alteration else unaltered,
         strength=cell.alteration.condition.strength if cell.alteration else nan,
         strength_unit=cell.alteration.condition.unit if cell.alteration else "",
@@ -147,4 +148,5 @@ def _result(plan: Plan, dataset: Dataset, cell: Cell, tally: _Tally) -> CellResu
         trained_on=tally.trained_on,
         left_out=sorted(tally.left_out),
         seconds=tally.seconds / len(tally.outcomes),
+        explain=None if cell.alteration else explainer(corpus, cell.method),
     )

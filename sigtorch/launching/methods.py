@@ -127,14 +127,15 @@ class MethodMaker:
         return self._made.once(path, lambda: load_method(path, self._own.plugins))
 
     def _method(self, kinds: tuple[FeatureKind, ...], part: _Classifier, stand_in: str | None) -> Method:
-        """A classifier that `reads` one extractor's rows gets them without their coding."""
+        """A classifier that `reads` one extractor's rows gets them in the form that it names, and uncoded."""
         if reads := getattr(part.classifier, "reads", None):
             (first, *others) = kinds
-            if others or not isinstance(first.extractor, reads):
+            reads = reads(upright=part.name == "matcher") if isinstance(reads, type) else reads
+            if others or type(first.extractor) is not type(reads):
                 if stand_in is None:
                     raise SigtorchError(f"classifier={part.name} needs features=strokes. For others, try ridge.")
                 return self._method(kinds, self._classifier(stand_in), None)
-            kinds = (self._made.once(first, lambda: replace(first, coding=None)),)
+            kinds = (self._made.once((first, reads), lambda: FeatureKind(first.name, reads)),)
         config = self._config
         method = Method(
             kinds,

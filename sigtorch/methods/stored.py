@@ -35,10 +35,14 @@ PARTS = {
     "ridge": "sigtorch.models.ridge.KernelRidge",
     "distance": "sigtorch.models.distance.Distance",
     "matcher": "sigtorch.models.matcher.Matcher",
+    "fusion": "sigtorch.models.fusion.Fusion",
+    "fusion_weights": "sigtorch.models.fusion.weights.Weights",
+    "fusion_regression": "sigtorch.models.fusion.weights.Regression",
+    "fusion_metric": "sigtorch.models.fusion.metric.Metric",
 }
 BACKBONE = "sigtorch.features.backbone.Backbone"  # built as a plug-in is, but ours
 # What format 1 left unsaid, since it had no choice.
-FORMAT_1_SETTINGS: dict[str, dict[str, Any]] = {}
+FORMAT_1_SETTINGS: dict[str, dict[str, Any]] = {"strokes": {"upright": True}}
 FORMAT_1_CLEANING = Cleaning(forms=False)
 
 Json = dict[str, Any]

@@ -17,7 +17,7 @@ class Classifier(Protocol):
     """May also have any of these:
 
     - `threshold`: its own, in place of one found by cross-validation.
-    - `reads`: the class of extractor whose rows it needs, uncoded.
+    - `reads`: the extractor whose rows it needs, uncoded.
     - `per_writer`: true if a claim's score depends on that writer's references alone.
     - `likelihood_ratios`: true if scores are natural logarithms of them.
     - `train(development)`: itself, after learning from other writers.

@@ -1,0 +1,3 @@
+_target_: sigtorch.models.fusion.Fusion
+name: fusion
+threshold: ${fusion.threshold}
