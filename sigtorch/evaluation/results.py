@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import nan
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sigtorch.data.samples import Skipped
 from sigtorch.evaluation.intervals import Rate
+
+if TYPE_CHECKING:
+    from sigtorch.models.fusion.explaining import StrokeMatch
 
 # Curves are kept at these false accept rates, in hundredths of a percent: whole numbers, dense where FAR is low.
 FAR_STEPS = np.concatenate(
@@ -79,21 +82,6 @@ class Mistake:
     references: list[int]
 
 
-class StrokeMatch(Protocol):
-    """How a probe's strokes match its nearest reference's. Points are (x, y) in each one's ink; a quality is 0 to 1."""
-
-    @property
-    def reference(self) -> int: ...  # its position among the references
-    @property
-    def probe_points(self) -> np.ndarray: ...
-    @property
-    def probe_quality(self) -> np.ndarray: ...
-    @property
-    def reference_points(self) -> np.ndarray: ...
-    @property
-    def reference_quality(self) -> np.ndarray: ...
-
-
 @dataclass(frozen=True)
 class Histogram:
     edges: np.ndarray
@@ -141,7 +129,7 @@ class CellResult:
     seconds: float = nan  # a repeat, from features to measures
     scores_file: str = ""
     source: str = ""  # in a joint report, the run or file that the row is from
-    explain: Callable[[int, Sequence[int]], StrokeMatch] | None = None  # from a probe and its references
+    explain: Callable[[int, Sequence[int]], "StrokeMatch"] | None = None  # from a probe and its references
 
     @property
     def measures(self) -> Measures:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -10,8 +11,11 @@ from PIL.PngImagePlugin import PngInfo
 
 from sigtorch.data.decode import is_own_picture
 from sigtorch.errors import SigtorchError
-from sigtorch.evaluation.results import Pictures, StrokeMatch
+from sigtorch.evaluation.results import Pictures
 from sigtorch.storage import write_whole
+
+if TYPE_CHECKING:
+    from sigtorch.models.fusion.explaining import StrokeMatch
 
 TILE = (384, 200)
 GAP = 8
@@ -49,14 +53,16 @@ def contact_sheet(pictures: Pictures) -> Image.Image:
     return _sheet(tiles, 4, "L")
 
 
-def draw_match(probe: np.ndarray, reference: np.ndarray, match: StrokeMatch | None = None) -> Image.Image:
+def draw_match(probe: np.ndarray, reference: np.ndarray, match: "StrokeMatch | None" = None) -> Image.Image:
     """Two inks side by side. With a match, each stroke is coloured by how well the other signature has it."""
     left, right = match_tiles(probe, reference, match)
     sheet = _sheet([("Probe", left), ("Nearest reference" if match else "Reference", right)], 2, "RGB")
     return _with_key(sheet) if match else sheet
 
 
-def match_tiles(probe: np.ndarray, reference: np.ndarray, match: StrokeMatch | None) -> tuple[Image.Image, Image.Image]:
+def match_tiles(
+    probe: np.ndarray, reference: np.ndarray, match: "StrokeMatch | None"
+) -> tuple[Image.Image, Image.Image]:
     if match is None:
         return ink_tile(probe), ink_tile(reference)
     return (
@@ -95,7 +101,7 @@ def _sheet(tiles: Sequence[tuple[str, Image.Image]], columns: int, mode: str) ->
     sheet = Image.new(mode, (columns * across - GAP, -(-len(tiles) // columns) * down + GAP), "white")
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(13)
     for index, (title, tile) in enumerate(tiles):
-        left, top = index % columns * across - GAP, index // columns * down + GAP
+        left, top = index % columns * across + GAP, index // columns * down + GAP
         sheet.paste(tile, (left, top + LETTERING))
         draw.text((left, top), ascii(title)[1:-1][-100:], fill="black", font=font)
     return sheet

@@ -180,3 +180,12 @@ def test_format_1_runs_keep_their_figures_and_curves(report):
         return {row["measure"]: (row["low"], row["high"]) for row in table(path) if row["low"]}
 
     assert ends(out / "comparisons.csv") == ends(runs[0] / "comparisons.csv")
+
+
+def test_a_format_2_run_keeps_its_figures_curves_and_paired_intervals(report):
+    run = FORMAT1.with_name("format2")
+    out = report(run)
+    for name in ("results.csv", "comparisons.csv"):
+        for row, old in zip(table(out / name), table(run / name), strict=True):
+            assert {column: row[column] for column in old} == old
+    assert {row["curve"] for row in table(out / "figures/roc_skilled.csv")} == {"mine", "better"}
