@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sigtorch.errors import require_share
-from sigtorch.imaging.conditions import Squeeze
 from sigtorch.seeding import identity, lottery
 
 
@@ -24,6 +23,3 @@ class Frames:
         ordered = sorted(digests)
         tickets = lottery(np.array([identity(digest) for digest in ordered], np.uint64), "frames", self.seed)
         return {ordered[index] for index in tickets.argsort()[: int(self.share * len(ordered) + 0.5)]}
-
-    def squeeze(self, ink: np.ndarray, digest: bytes) -> np.ndarray:
-        return Squeeze(self.smallest, self.seed).one(ink, digest)

@@ -91,18 +91,18 @@ def find_marks(grey: np.ndarray, *, despeckle: bool = True) -> Marks | None:
     levels = find_levels(histogram(grey, (0, len(grey), 0, grey.shape[1])))
     if levels is None:
         return None
-    marks = _marks_at(grey, levels, despeckle=despeckle)
+    marks = marks_at(grey, levels, despeckle=despeckle)
     if marks.bounds is None:
         return marks
     # Margins may be another white than the paper under the signature, which is the one that counts.
     inner = find_levels(histogram(grey, marks.bounds))
     if inner is None or inner.paper == levels.paper or inner.paper <= STILL_PAPER * levels.paper:
         return marks
-    closer = _marks_at(grey, inner, despeckle=despeckle)
+    closer = marks_at(grey, inner, despeckle=despeckle)
     return closer if closer.bounds else marks
 
 
-def _marks_at(grey: np.ndarray, levels: Levels, *, despeckle: bool) -> Marks:
+def marks_at(grey: np.ndarray, levels: Levels, *, despeckle: bool = True) -> Marks:
     runs = dark_runs(grey, levels.paper - levels.faint, levels.paper - levels.firm)
     labels, pieces = piece_boxes(runs, label_runs(runs[ROW], runs[START], runs[STOP]))
     extents, kept = np.empty(len(pieces), np.int64), np.empty(len(pieces), bool)

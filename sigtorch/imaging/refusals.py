@@ -94,7 +94,7 @@ def _is_littered(marks: Marks, form: Form) -> bool:
     inside = (
         (pieces[:, BOTTOM] > top) & (pieces[:, TOP] < bottom) & (pieces[:, RIGHT] > left) & (pieces[:, LEFT] < right)
     )
-    return np.count_nonzero(~inside) >= STRAY_MARKS or len(pieces) >= 2 * CROWD
+    return int(np.count_nonzero(~inside)) >= STRAY_MARKS or len(pieces) >= 2 * CROWD
 
 
 def _refuse_print(marks: Marks, form: Form) -> None:

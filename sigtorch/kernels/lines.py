@@ -69,7 +69,7 @@ def _best_line(
         for index in range(len(votes) - 1):
             fullest = max(fullest, np.int32(votes[index] + votes[index + 1]))
         if fullest > most:
-            most, best_slope, best_bin = fullest, slope, 0
+            most, best_slope, best_bin = int(fullest), slope, 0
             while votes[best_bin] + votes[best_bin + 1] < most:
                 best_bin += 1
     return most, best_slope, best_bin + 1
@@ -82,7 +82,8 @@ def parabola(points: np.ndarray, chosen: np.ndarray) -> tuple[Curve, float, np.n
     distance from it. All are NaN for fewer than three columns.
     """
     distances = np.empty(len(points))
-    return *_parabola(points, chosen, distances), distances
+    curve, bend = _parabola(points, chosen, distances)
+    return curve, bend, distances
 
 
 @brief_kernel

@@ -158,8 +158,8 @@ def _piece_boxes(runs: np.ndarray, firsts: np.ndarray, labels: np.ndarray, piece
             if not pieces[label, AREA]:
                 pieces[label, TOP], pieces[label, LEFT] = runs[ROW, run], runs[START, run]
             pieces[label, BOTTOM] = runs[ROW, run] + 1
-            pieces[label, LEFT] = min(pieces[label, LEFT], np.int64(runs[START, run]))
-            pieces[label, RIGHT] = max(pieces[label, RIGHT], np.int64(runs[STOP, run]))
+            pieces[label, LEFT] = min(pieces[label, LEFT], int(runs[START, run]))
+            pieces[label, RIGHT] = max(pieces[label, RIGHT], int(runs[STOP, run]))
             pieces[label, AREA] += runs[INKED, run]
     return count
 
@@ -196,5 +196,5 @@ def _paint_runs(
         y = runs[ROW, run]
         if wanted[run] and top <= y < bottom:
             source, target = grey[y], crop[y - top]
-            for x in range(max(np.int64(runs[START, run]), left), min(np.int64(runs[STOP, run]), right)):
+            for x in range(max(int(runs[START, run]), left), min(int(runs[STOP, run]), right)):
                 target[np.uint64(x - left)] = tones[source[np.uint64(x)]]

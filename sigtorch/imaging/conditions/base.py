@@ -74,7 +74,7 @@ def darkness_of(ink: np.ndarray) -> np.ndarray:
     would set a lower threshold the second time and every condition would also thicken the pen.
     """
     strokes = ink[ink >= INK]
-    clipped = np.count_nonzero(strokes == 255)
+    clipped = int(np.count_nonzero(strokes == 255))
     lost = (2 * INK * len(strokes) - int(strokes.sum())) / max(clipped, 1)
     levels = (np.arange(256) // TONES_A_LEVEL).astype(np.uint8)
     levels[255] = min(round((255 + lost) / TONES_A_LEVEL), PAPER)

@@ -4,6 +4,7 @@ import io
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -45,7 +46,8 @@ class Pen(Rescan):
 
 
 class Resolution(Rescan):
-    name, unit, limits, standard = "resolution", "times the scan's", (0.1, 4), (0.4, 0.6, 1.5, 2.0)
+    name, unit, limits = "resolution", "times the scan's", (0.1, 4)
+    standard: ClassVar[tuple[float, ...]] = 0.4, 0.6, 1.5, 2.0
 
     def alter(
         self, pages: list[np.ndarray], randoms: list[np.random.Generator], device: torch.device
@@ -115,7 +117,7 @@ def _batched(
     by_size = defaultdict(list)
     for index, page in enumerate(pages):
         by_size[tuple(math.ceil(side / SIZE_STEP) * SIZE_STEP for side in page.shape)].append(index)
-    scans = {}
+    scans: dict[int, np.ndarray] = {}
     for (height, width), indices in by_size.items():
         count = max(1, BATCH_PIXELS // (height * width))
         for start in range(0, len(indices), count):

@@ -37,9 +37,9 @@ class Squeeze:
     def __call__(
         self, inks: Sequence[np.ndarray], seeds: Sequence[int], device: torch.device | str, cleaning: Cleaning
     ) -> list[np.ndarray | None]:
-        return [self.one(ink, int(seed).to_bytes(DIGEST_BYTES)) for ink, seed in zip(inks, seeds, strict=True)]
+        return [self._squeezed(ink, int(seed).to_bytes(DIGEST_BYTES)) for ink, seed in zip(inks, seeds, strict=True)]
 
-    def one(self, ink: np.ndarray, digest: bytes) -> np.ndarray:
+    def _squeezed(self, ink: np.ndarray, digest: bytes) -> np.ndarray:
         """Features are blind to overall size, so only the side that shrinks more is resampled."""
         factors = np.random.default_rng(stream("frame", self.seed, digest)).uniform(self.smallest, 1, 2)
         height, width = np.ceil(ink.shape * factors / factors.max()).astype(int)

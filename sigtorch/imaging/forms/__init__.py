@@ -9,12 +9,13 @@ from sigtorch.imaging.forms.erasing import erase_lines
 from sigtorch.imaging.forms.lines import Line
 from sigtorch.imaging.forms.rules import find_rules
 from sigtorch.imaging.forms.scraps import find_scraps
-from sigtorch.imaging.forms.text import TextRow, find_text
+from sigtorch.imaging.forms.text import FEWEST_LETTERS, TextRow, find_text
 from sigtorch.imaging.forms.unprinting import erase_text
 from sigtorch.imaging.forms.words import find_words
 from sigtorch.imaging.marks import Marks, find_marks
 from sigtorch.imaging.paper import read_only
 
+FURTHER_LETTERS = 3  # are believed to be a word, once a scan is known to have print
 ROUNDS = 5  # lines, paler lines, print, print that touched other print, and scraps
 
 
@@ -37,7 +38,7 @@ def without_form(marks: Marks) -> tuple[Marks | None, Form]:
         if lines := find_rules(marks) or find_dotted(marks):
             grey = erase_lines(marks, lines)
             form.lines.extend(lines)
-        elif text := find_text(marks, has_print=bool(form.text)) or find_words(marks):
+        elif text := find_text(marks, fewest=FURTHER_LETTERS if form.text else FEWEST_LETTERS) or find_words(marks):
             grey = erase_text(marks, text)
             form.text.extend(text)
         elif (scraps := find_scraps(marks)).any():

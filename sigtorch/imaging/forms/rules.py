@@ -55,7 +55,8 @@ def _is_straight(line: Line, size: int) -> bool:
         return True
     is_stepped = is_even and line.bend <= PIXEL_STEPS
     is_copied = not line.upright and line.bend <= COPIED_BEND * len(line)
-    return abs(line.slope) <= LEVEL and len(line) >= LONG * size and (is_stepped or is_copied)
+    is_long = len(line) >= LONG * size or (not line.upright and line.overhang > 0)
+    return abs(line.slope) <= LEVEL and is_long and (is_stepped or is_copied)
 
 
 def _is_smooth(line: Line, wobble: float = SMOOTH_WOBBLE) -> bool:

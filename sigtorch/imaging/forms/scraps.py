@@ -1,41 +1,50 @@
-"""What a crop leaves of a form along a scan's border: slivers of lines, and the tips of a line of print."""
+"""What a crop leaves along a scan's border: slivers of lines, the tips of print, and a neighbour's strokes."""
 
 import numpy as np
 
 from sigtorch.imaging.marks import Marks
-from sigtorch.kernels.scan import AREA, BOTTOM, LEFT, RIGHT, TOP
+from sigtorch.kernels.scan import AREA, BOTTOM, TOP, Bounds
 
 TIP = 0.2  # of the signature's height
 FEWEST_TIPS = 3  # a signature that was cropped to its ink touches each border once or twice
 RIM = 0.035  # of the scan's longer side
 SLIVER_ASPECT = 2.5
-CROPPED_SIDES = 3
-CLEAR = 0.04  # of that side, between a sliver and the signature
+INTRUDER = 0.2  # of the kept ink, at most
+CLEAR = 0.04  # of the ink's longer side, between a scrap and the signature
+CROPPED_SIDES = 3  # a signature that reaches so many borders was cropped to its ink, its dashes included
 
 
 def find_scraps(marks: Marks) -> np.ndarray:
     """For each piece, whether it is one."""
-    pieces, (height, width) = marks.pieces, marks.grey.shape
-    scraps = np.zeros(len(pieces), bool)
-    if marks.bounds is None:
-        return scraps
-    top, bottom, left, right = marks.bounds
-    rim = RIM * max(height, width)
-    if min(top, left, height - bottom, width - right) > rim:
-        return scraps
-    is_low = (marks.heights <= TIP * (bottom - top)) & (pieces[:, AREA] > 0)
-    for is_cut in (pieces[:, TOP] == 0, pieces[:, BOTTOM] == height):
-        if np.count_nonzero(is_cut & is_low) >= FEWEST_TIPS:
-            scraps |= is_cut & is_low
-    is_flat, is_tall = marks.widths >= SLIVER_ASPECT * marks.heights, marks.heights >= SLIVER_ASPECT * marks.widths
-    slivers = is_flat & ((pieces[:, BOTTOM] <= rim) | (pieces[:, TOP] >= height - rim))
-    slivers |= is_tall & ((pieces[:, RIGHT] <= rim) | (pieces[:, LEFT] >= width - rim))
-    slivers &= marks.kept
-    if slivers.any() and (rest := marks.bounds_of(marks.kept & ~slivers & ~scraps)):
-        top, bottom, left, right = rest
-        # Where the rest fills the scan, the scan was cropped to the signature, this dash included.
-        slivers &= sum(margin <= rim / 2 for margin in (top, left, height - bottom, width - right)) < CROPPED_SIDES
-        gaps = pieces[:, TOP] - bottom, top - pieces[:, BOTTOM], pieces[:, LEFT] - right, left - pieces[:, RIGHT]
-        across = np.where(is_flat, np.maximum(*gaps[:2]), np.maximum(*gaps[2:]))
-        scraps |= slivers & (across >= CLEAR * marks.size)
-    return scraps if (scraps & marks.kept).any() else np.zeros_like(scraps)
+    nothing, rim = np.zeros(len(marks.pieces), bool), RIM * max(marks.grey.shape)
+    if marks.bounds is None or np.count_nonzero(marks.kept) < 2 or min(_margins(marks, marks.bounds)) > rim:
+        return nothing
+    tips = _tips(marks, marks.bounds)
+    scraps = tips | _strays(marks, marks.kept & ~tips, rim)
+    return scraps if (scraps & marks.kept).any() else nothing
+
+
+def _margins(marks: Marks, bounds: Bounds) -> tuple[int, int, int, int]:
+    top, bottom, left, right = bounds
+    return top, len(marks.grey) - bottom, left, marks.grey.shape[1] - right
+
+
+def _tips(marks: Marks, bounds: Bounds) -> np.ndarray:
+    is_low = (marks.heights <= TIP * (bounds[1] - bounds[0])) & (marks.pieces[:, AREA] > 0)
+    above, below = is_low & (marks.pieces[:, TOP] == 0), is_low & (marks.pieces[:, BOTTOM] == len(marks.grey))
+    return above * (np.count_nonzero(above) >= FEWEST_TIPS) | below * (np.count_nonzero(below) >= FEWEST_TIPS)
+
+
+def _strays(marks: Marks, kept: np.ndarray, rim: float) -> np.ndarray:
+    """Slivers along any border, and small strokes that enter from above or below, if they are clear of the rest."""
+    (tops, bottoms, lefts, rights, areas), (height, width) = marks.pieces.T, marks.grey.shape
+    level = (marks.widths >= SLIVER_ASPECT * marks.heights) & ((bottoms <= rim) | (tops >= height - rim))
+    level |= ((tops == 0) | (bottoms == height)) & (areas <= INTRUDER * (areas @ kept))
+    upright = (marks.heights >= SLIVER_ASPECT * marks.widths) & ((rights <= rim) | (lefts >= width - rim))
+    strays = kept & (level | upright)
+    rest = marks.bounds_of(kept & ~strays) if strays.any() else None
+    if rest is None or sum(margin <= rim / 2 for margin in _margins(marks, rest)) >= CROPPED_SIDES:
+        return np.zeros_like(strays)
+    top, bottom, left, right = rest
+    gaps = np.where(level, np.maximum(tops - bottom, top - bottoms), np.maximum(lefts - right, left - rights))
+    return strays & (gaps >= CLEAR * marks.size)

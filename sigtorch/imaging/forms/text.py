@@ -50,9 +50,8 @@ def _letter_like(marks: Marks) -> np.ndarray:
     return (heights >= smallest) & (widths <= WIDEST_LETTER * heights) & (areas >= LETTER_FILL * heights * widths)
 
 
-def find_text(marks: Marks, *, has_print: bool) -> list[TextRow]:
-    """On a scan that is known to have print, a shorter word is believed."""
-    fewest = FEWEST_LETTERS - has_print
+def find_text(marks: Marks, *, fewest: int) -> list[TextRow]:
+    """Rows in which at least `fewest` letters line up."""
     if len(marks.pieces) < fewest:
         return []
     free, is_print = _letter_like(marks), np.zeros(len(marks.pieces), bool)

@@ -60,13 +60,12 @@ def _strokes_from_outside(ink: np.ndarray, in_row: np.ndarray, height: float) ->
     """The ink that can be reached from outside the row without a sharp turn: letters branch off at an angle."""
     if not (ink & ~in_row).any():
         return np.zeros_like(ink)
-    weight = stroke_width(ink & in_row)
     # A thin and ragged stroke is widened, so that it holds straight segments too. Bold letters hold longer ones.
-    loose = ink | np.roll(ink, 1, 0) | np.roll(ink, 1, 1) if weight < THIN else ink
-    half = round(max(SEGMENT * height, BOLD_SEGMENT * weight))
+    loose = ink | np.roll(ink, 1, 0) | np.roll(ink, 1, 1) if stroke_width(ink & ~in_row) < THIN else ink
+    half = round(max(SEGMENT * height, BOLD_SEGMENT * stroke_width(loose & in_row)))
     along = np.stack([_on_segments(loose, np.pi * turn / DIRECTIONS, half) for turn in range(DIRECTIONS)])
     reached, count = along & ~in_row, -1
-    while count < (count := np.count_nonzero(reached)):
+    while count < (count := int(np.count_nonzero(reached))):
         for _ in range(half):
             reached[:, 1:] |= reached[:, :-1]
             reached[:, :-1] |= reached[:, 1:]

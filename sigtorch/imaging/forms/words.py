@@ -3,9 +3,9 @@
 import numpy as np
 
 from sigtorch.imaging.forms.rows import OFF_LINE, baseline
-from sigtorch.imaging.forms.text import FEWEST_LETTERS, SMALLEST_LETTER, TextRow
+from sigtorch.imaging.forms.text import FEWEST_LETTERS, REGULAR_LETTERS, SMALLEST_LETTER, TextRow, find_text
 from sigtorch.imaging.levels import INK
-from sigtorch.imaging.marks import Marks
+from sigtorch.imaging.marks import Marks, marks_at
 from sigtorch.kernels.scan import AREA
 
 WORD_SHAPE = 2.2, 0.25  # least width in heights, and least fill, of the box round a word that may be tilted
@@ -23,14 +23,18 @@ def find_words(marks: Marks) -> list[TextRow]:
     heights, widths = marks.heights, marks.widths
     is_word = (widths >= WORD_SHAPE[0] * heights) & (marks.pieces[:, AREA] >= WORD_SHAPE[1] * heights * widths)
     is_word &= (widths >= SHORTEST_SHARE * marks.size) & (2 * heights <= heights.max())
-    rows = (_as_word(marks, index) for index in is_word.nonzero()[0][:MOST_WORDS])
-    return [row for row in rows if row]
+    if not is_word.any():
+        return []
+    # Letters that touch only by their blurred edges come apart at the firm threshold.
+    sharper = marks_at(marks.grey, marks.levels._replace(faint=marks.levels.firm))
+    words = (_as_word(marks, index) for index in is_word.nonzero()[0][:MOST_WORDS])
+    return find_text(sharper, fewest=REGULAR_LETTERS) or [word for word in words if word]
 
 
 def _as_word(marks: Marks, index: int) -> TextRow | None:
     top, bottom, left, right, area = marks.pieces[index].tolist()
     ink = marks.paint(np.arange(len(marks.pieces)) == index, (top, bottom, left, right)) >= INK
-    xs = ink.any(0).nonzero()[0]
+    xs = np.flatnonzero(ink.any(0))
     heads, feet = ink.argmax(0)[xs], len(ink) - ink[::-1].argmax(0)[xs]
     slope, foot = baseline(xs, feet)
     foot += np.median(feet - foot - slope * xs)
