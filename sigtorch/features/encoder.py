@@ -11,14 +11,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sigtorch.features.strokes.planes import canvases
+from sigtorch.features.strokes import patches
+from sigtorch.features.strokes.planes import CELL, canvases
 from sigtorch.imaging.batch import Batch
+from sigtorch.kernels.matching import DEPTH, UNIT, ZERO
 from sigtorch.kernels.precision import full_precision
 from sigtorch.kernels.transfer import constant, upload
 
-POINTS, DEPTH = 320, 40
-UNIT = 120  # a stored descriptor's length
-CELL = 2  # positions count cells of this many canvas pixels
+POINTS = 320  # the matcher needs a multiple of 64
 # The first block of three stages, and how many canvas pixels apart its outputs lie. The others would double the time.
 BLOCKS = {"layer1.0": 4, "layer2.0": 8, "layer3.0": 16}
 INK_LEVEL = -4 / 255  # from paper to ink is about as far as from white to black in ImageNet's units
@@ -31,7 +31,7 @@ Weights = Mapping[str, Tensor]
 class Encoder:
     """(signatures, POINTS * (DEPTH + 2)) uint8, laid out as the stroke patches are.
 
-    A point has a descriptor of length UNIT, plus 128, then its row and column. Points run from left to right.
+    A point has a descriptor of length UNIT, plus ZERO, then its row and column. Points run from left to right.
     """
 
     weights: dict[str, np.ndarray] = field(repr=False)
@@ -43,7 +43,7 @@ class Encoder:
         size, rows = CANVASES_AT_ONCE[batch.device.type], []
         for canvas in F.pad(canvases_of(batch), (0, 0, 0, 0, 0, -len(batch) % size)).float().split(size):
             cells = points(canvas)
-            descriptors = F.normalize(describe(weights, canvas, cells), dim=2).mul_(UNIT).round_().add_(128)
+            descriptors = F.normalize(describe(weights, canvas, cells), dim=2).mul_(UNIT).round_().add_(ZERO)
             rows.append(torch.cat([descriptors, cells], 2).to(torch.uint8).flatten(1))
         return torch.cat(rows)[: len(batch)]
 
@@ -54,14 +54,8 @@ def canvases_of(batch: Batch) -> Tensor:
 
 
 def points(canvas: Tensor) -> Tensor:
-    """(signatures, POINTS, 2) rows and columns of cells, at equal steps of ink from left to right."""
-    ink = F.avg_pool2d(canvas, CELL, divisor_override=1).mT.flatten(1).long()
-    # Faint fringes get no points, and heavy strokes no more than their share.
-    darkest = ink.amax(1, keepdim=True)
-    mass = (20 * ink - 3 * darkest).clamp_(min=0).minimum(5 * darkest).cumsum(1)
-    marks = (2 * torch.arange(POINTS, device=ink.device) + 1) * mass[:, -1:] // (2 * POINTS)
-    cells, height = torch.searchsorted(mass, marks, right=True).clamp_(max=mass.shape[1] - 1), canvas.shape[1] // CELL
-    return torch.stack([cells % height, cells // height], 2).float()
+    """(signatures, POINTS, 2) rows and columns of cells, chosen as those of the stroke patches are."""
+    return patches.points(canvas, POINTS).float()
 
 
 def describe(weights: Weights, canvas: Tensor, cells: Tensor) -> Tensor:

@@ -7,7 +7,8 @@ from kornia.geometry.transform import remap
 from kornia.morphology import dilation, erosion
 from torch import Tensor
 
-from sigtorch.features.encoder import CELL, points
+from sigtorch.features.encoder import points
+from sigtorch.features.strokes.planes import CELL
 from sigtorch.kernels.transfer import upload
 
 # What a writer's scans share, which makes a new writer. Distances are in canvas pixels.

@@ -44,8 +44,6 @@ def train_with_encoder(
     advance: Advance = lambda steps: None,
 ) -> Method:
     """The method with a fine-tuned encoder beside its features. Only the held-out writers say how far to trust it."""
-    if development.genuine.all():
-        raise SigtorchError(f"{development.name} has no forgeries to train on")
     encoder = fine_tune(development, settings, folder=folder, advance=advance)
     extended = replace(method, features=(*method.features, FeatureKind("encoder", encoder)))
     return extended.train(replace(development, fresh=held_out(development)))

@@ -6,8 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sigtorch.features.encoder import DEPTH, UNIT
-from sigtorch.kernels.matching import STEP
+from sigtorch.kernels.matching import DEPTH, STEP, UNIT
 from sigtorch.kernels.transfer import constant
 from sigtorch.training.episodes import FORGED, GENUINE
 

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from sigtorch.features.backbone import pretrained
-from sigtorch.features.encoder import BLOCKS, DEPTH, describe, points
+from sigtorch.features.encoder import BLOCKS, describe, points
+from sigtorch.kernels.matching import DEPTH
 
 
 def pretrained_weights(source: str, seed: int) -> dict[str, Tensor]:
