@@ -14,7 +14,7 @@ from torch import Tensor
 from sigtorch.features.strokes import patches
 from sigtorch.features.strokes.planes import CELL, canvases
 from sigtorch.imaging.batch import Batch
-from sigtorch.kernels.matching import DEPTH, UNIT, ZERO
+from sigtorch.kernels.matching import UNIT, ZERO
 from sigtorch.kernels.precision import full_precision
 from sigtorch.kernels.transfer import constant, upload
 

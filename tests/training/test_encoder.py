@@ -4,9 +4,10 @@ import torch
 import torch.nn.functional as F
 from scipy.ndimage import map_coordinates
 
-from sigtorch.features.encoder import BLOCKS, DEPTH, INK_LEVEL, POINTS, UNIT, Encoder, canvases_of, describe, points
+from sigtorch.features.encoder import BLOCKS, INK_LEVEL, POINTS, Encoder, canvases_of, describe, points
 from sigtorch.imaging.batch import Batch
 from sigtorch.kernels.backend import Backend
+from sigtorch.kernels.matching import DEPTH, UNIT
 from sigtorch.training.start import pretrained_weights
 from tests.scans import CPU, ink
 from tests.simulated_cuda import gpu

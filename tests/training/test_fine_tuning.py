@@ -9,9 +9,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from sigtorch.errors import SigtorchError
 from sigtorch.extraction.work import Options
-from sigtorch.features.encoder import DEPTH, UNIT, canvases_of, points
+from sigtorch.features.encoder import canvases_of, points
 from sigtorch.imaging.batch import Batch
 from sigtorch.kernels.backend import Backend
+from sigtorch.kernels.matching import DEPTH, STEP, UNIT
 from sigtorch.training import augmentation, objective
 from sigtorch.training.episodes import GENUINE, Episodes, held_out
 from sigtorch.training.fine_tuning import fine_tune
@@ -90,7 +91,7 @@ def test_distances_against_scipy():
     looks, positions = random.normal(size=(12, 20, DEPTH)), random.uniform(0, 60, (12, 20, 2))
     genuine, forged = objective.pair_distances(torch.from_numpy(looks), torch.from_numpy(positions))
     looks /= np.linalg.norm(looks, axis=2, keepdims=True)
-    located = np.concatenate([looks, positions * objective.STEP / UNIT], 2)
+    located = np.concatenate([looks, positions * STEP / UNIT], 2)
 
     def one_way(source, target):
         costs = cdist(located[source, :: objective.SOURCE_STRIDE], located[target])
