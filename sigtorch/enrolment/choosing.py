@@ -33,6 +33,10 @@ def choose_method(method: Location | Method | None, settings: Sequence[str], key
             )
         if key == "method":
             raise SigtorchError("Choose the method with --method, or method= in Python")
+    if isinstance(method, Method):
+        if settings or set(keys) - {"plugins"}:
+            raise SigtorchError("A Method object keeps its own settings: give either it, or them")
+        return method
     if method is None and not settings and not keys:
         return _default_method()
     return make_method(method, settings, **keys)

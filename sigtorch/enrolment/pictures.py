@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
-from sigtorch.data.decode import is_own_picture
 from sigtorch.enrolment.gists import likeness
 from sigtorch.enrolment.inputs import Location
 from sigtorch.enrolment.scans import Read, Reader, Scans
 from sigtorch.errors import SigtorchError
-from sigtorch.reporting.pictures import draw_match, png
-from sigtorch.storage import write_whole
+from sigtorch.reporting.pictures import draw_match, save_picture
 
 
 def draw_decisions(picture: Location, read: Read, references: Scans, reader: Reader) -> None:
-    """One picture for each usable probe. Nothing is written unless all can be."""
+    """One picture for each usable probe."""
     paths = _paths(Path(picture).expanduser(), len(read.samples))
     known = references.select(list(references.inked))
     if not known:
@@ -20,14 +18,10 @@ def draw_decisions(picture: Location, read: Read, references: Scans, reader: Rea
     for index, row in read.rows.items():
         nearest = int(likeness(read.scans.gists[[row]], known.gists).argmax())
         image = draw_match(read.extracted.inks[index].pixels(), known.inked[nearest].pixels())
-        write_whole(paths[index], png(image), private=True)
+        save_picture(paths[index], image)
 
 
 def _paths(picture: Path, count: int) -> list[Path]:
     if picture.suffix.lower() != ".png":
         raise SigtorchError(f"The picture's name must end in .png; got {picture}")
-    paths = [picture] if count == 1 else [picture.with_stem(f"{picture.stem}-{n + 1}") for n in range(count)]
-    for path in paths:
-        if path.exists() and not is_own_picture(path):
-            raise SigtorchError(f"{path} exists, and is not a picture that sigtorch drew. Choose another name.")
-    return paths
+    return [picture] if count == 1 else [picture.with_stem(f"{picture.stem}-{n + 1}") for n in range(count)]
