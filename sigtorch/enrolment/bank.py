@@ -182,7 +182,7 @@ class Bank:
         if picture is not None:
             from sigtorch.enrolment.pictures import draw_decisions
 
-            draw_decisions(picture, read, self._scorer.references(name), self._roster.reader)
+            draw_decisions(picture, read, self._scorer.references(name), decider.judge)
         return [verdicts[index] for index in range(len(samples))]
 
     def identify(

@@ -2,22 +2,26 @@
 
 from pathlib import Path
 
-from sigtorch.enrolment.gists import likeness
 from sigtorch.enrolment.inputs import Location
-from sigtorch.enrolment.scans import Read, Reader, Scans
+from sigtorch.enrolment.resemblance import Judge
+from sigtorch.enrolment.scans import Read, Scans
 from sigtorch.errors import SigtorchError
+from sigtorch.models.fusion.explaining import match_strokes
 from sigtorch.reporting.pictures import draw_match, save_picture
 
 
-def draw_decisions(picture: Location, read: Read, references: Scans, reader: Reader) -> None:
+def draw_decisions(picture: Location, read: Read, references: Scans, judge: Judge) -> None:
     """One picture for each usable probe."""
     paths = _paths(Path(picture).expanduser(), len(read.samples))
     known = references.select(list(references.inked))
     if not known:
         raise SigtorchError("This writer was enrolled in a format 1 model, which holds no ink to draw. Enrol again.")
+    if not read.rows:
+        return
+    probes, strokes = judge.strokes(read.scans), judge.strokes(known)
     for index, row in read.rows.items():
-        nearest = int(likeness(read.scans.gists[[row]], known.gists).argmax())
-        image = draw_match(read.extracted.inks[index].pixels(), known.inked[nearest].pixels())
+        match = match_strokes(probes[row], strokes)
+        image = draw_match(read.extracted.inks[index].pixels(), known.inked[match.reference].pixels(), match)
         save_picture(paths[index], image)
 
 

@@ -1,17 +1,15 @@
 """One writer's references in groups, which shows a misfiled scan, or a second style."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sigtorch.enrolment.gists import likeness
-from sigtorch.enrolment.resemblance import Judge
+from sigtorch.enrolment.resemblance import WIDE, Judge
 from sigtorch.enrolment.scans import Scans
 
-# Set on the odd-numbered writers of the public sets; `python -m tests.benchmarks.decisions` measures what they yield.
-ALIKE = 0.7  # the likeness of gists that joins two references with no closer look
-STRANGER = -0.3  # the judge's score below which a group stands apart
-STRANGER_TO_ONE = -0.5  # the same against a single reference, which says less
+# For the last two of more scans, none of which had a fellow: that is oftener a variable hand than several people.
+WIDEST = replace(WIDE, distance_to_one=1.4)
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ def group_by_hand(scans: Scans, trusted: int, judge: Judge) -> Grouped:
     if len(scans.inked) < len(scans):  # one without ink may be what the others resemble
         return Grouped(scans, list(range(len(scans))), [])
     alike = likeness(scans.gists, scans.gists)
-    joined = alike >= ALIKE
+    joined = alike >= WIDE.likeness
     joined[:trusted, :trusted] = True
     groups, apart = _connected(joined), []
     while len(groups) > 1:
@@ -39,11 +37,10 @@ def group_by_hand(scans: Scans, trusted: int, judge: Judge) -> Grouped:
         group = groups.pop(place)
         others = [row for other in groups for row in other]
         nearest, neighbour = np.unravel_index(alike[np.ix_(group, others)].argmax(), (len(group), len(others)))
-        score = judge.scores(scans.select([group[nearest]]), scans.select(others))[0]
-        if score >= (STRANGER if len(others) > 1 else STRANGER_TO_ONE):
-            next(other for other in groups if others[neighbour] in other).extend(group)
-        else:
+        if judge.far(scans.select([group[nearest]]), scans.select(others), WIDEST if apart else WIDE)[0]:
             apart.append(group)
+        else:
+            next(other for other in groups if others[neighbour] in other).extend(group)
     if apart and not trusted and len(groups[0]) == 1:
         return Grouped(scans, [], groups + apart)
     return Grouped(scans, groups[0], apart)

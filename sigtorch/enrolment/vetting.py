@@ -78,18 +78,25 @@ class Vetting:
         return group_by_hand(scans, len(scans) - len(distinct), Judge(self.roster.reader))
 
     def _admitted(self, hands: dict[str, Grouped]) -> dict[str, Writer]:
-        crowd = Crowd(self.roster.gists | {name: hand.scans.gists[hand.main] for name, hand in hands.items()})
+        crowd = self._crowd({name: hand.scans.select(hand.main) for name, hand in hands.items()})
         own = {name: scans for name, hand in hands.items() if (scans := self._own(name, hand, crowd))}
         people = self._people(own) if own else {}
         return {
             name: Writer.pack(scans, people[name]) for name, scans in self._undisputed(own, people).items() if scans
         }
 
+    def _crowd(self, changed: dict[str, Scans]) -> Crowd:
+        def references(name: str) -> Scans:
+            return changed[name] if name in changed else self.roster.references(name)
+
+        gists = self.roster.gists | {name: scans.gists for name, scans in changed.items()}
+        return Crowd(gists, references, Judge(self.roster.reader))
+
     def _own(self, name: str, hand: Grouped, crowd: Crowd) -> Scans:
         """A lone odd scan is taken for a stranger's. Several alike are a second style, unless they are another's."""
         rows, scans = list(hand.main), hand.scans
         for group in hand.apart:
-            owner = crowd.owner_of(scans.gists[group], besides=name)
+            owner = crowd.owner_of(scans.select(group), besides=name)
             if owner is None and len(group) > 1:
                 files = ", ".join(scans.names[row] for row in group)
                 self.notes.append(f"Writer {name} is taken to sign in a second style too: {files}.")
@@ -107,8 +114,7 @@ class Vetting:
     def _people(self, own: dict[str, Scans]) -> dict[str, int]:
         people = {name: writer.person for name, writer in self.roster.writers.items()}
         unused = 1 + max(people.values(), default=-1)
-        crowd = Crowd(self.roster.gists | {name: scans.gists for name, scans in own.items()})
-        for name, owner in crowd.earlier_selves(start=len(people)).items():
+        for name, owner in self._crowd(own).earlier_selves(start=len(people)):
             if owner is not None:
                 people[name] = people[owner]
                 self.notes.append(
