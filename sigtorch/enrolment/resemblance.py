@@ -35,7 +35,7 @@ class Reach:
     distance_to_one: float  # a single reference says less
 
 
-TIGHT = Reach(0.8, 0.95, 0.95)  # lets in under 1 stranger in 100, and costs a few genuine probes in 100
+TIGHT = Reach(0.85, 0.95, 0.95)  # lets in under 1 stranger in 100, and costs a few genuine probes in 100
 WIDE = Reach(0.65, 1.1, 1.26)  # holds 399 in 400 of a writer's own signatures, and lets in about 1 stranger in 20
 
 

@@ -95,8 +95,11 @@ class Vetting:
     def _own(self, name: str, hand: Grouped, crowd: Crowd) -> Scans:
         """A lone odd scan is taken for a stranger's. Several alike are a second style, unless they are another's."""
         rows, scans = list(hand.main), hand.scans
-        for group in hand.apart:
-            owner = crowd.owner_of(scans.select(group), besides=name)
+        owners = [crowd.owner_of(scans.select(group), besides=name) for group in hand.apart]
+        for group, owner in zip(hand.apart, owners, strict=True):
+            if owner is None and not hand.main and owners.count(None) == 1:  # all the others are accounted for
+                rows += group
+                continue
             if owner is None and len(group) > 1:
                 files = ", ".join(scans.names[row] for row in group)
                 self.notes.append(f"Writer {name} is taken to sign in a second style too: {files}.")

@@ -11,11 +11,12 @@ from tests.enrolment.drawn import references, scan
 
 
 def not_signatures():
-    box, line, text = (Image.new("L", (600, 240), 255) for _ in range(3))
+    box, line, text, ring = (Image.new("L", (600, 240), 255) for _ in range(4))
     ImageDraw.Draw(box).rectangle((100, 60, 500, 180), fill=0)
     ImageDraw.Draw(line).line((50, 200, 550, 40), fill=0, width=4)
     ImageDraw.Draw(text).text((40, 80), "John Smith", fill=0, font_size=90)
-    return [box, line, text]
+    ImageDraw.Draw(ring).ellipse((200, 20, 400, 220), outline=0, width=3)
+    return [box, line, text, ring]
 
 
 def left_out(signatures, into=None, **options):
@@ -26,7 +27,7 @@ def left_out(signatures, into=None, **options):
 
 def test_no_method_accepts_or_names_what_is_far_from_the_references(any_method):
     bank = Bank.enrol(references(1, 2), method=any_method)
-    others = [*not_signatures(), *(scan(writer) for writer in range(5, 11))]
+    others = [*not_signatures(), *(scan(writer) for writer in (5, 6, 10, 12, 14))]
     verdicts = [verdict for writer in "12" for verdict in bank.verify_many(writer, others, threshold=-1e9)]
     assert not any(verdicts)
     assert all(verdict.error or verdict.reason.startswith("another shape") for verdict in verdicts)
