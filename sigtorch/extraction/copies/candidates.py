@@ -14,7 +14,7 @@ NEAR, FAR = 0.08, 0.5
 STANDING_OUT = 0.6  # times the distance to the last of the NEIGHBOURS nearest
 LEADING = 0.8  # or, for the nearest of all, times the distance to the second
 NEIGHBOURS = 12
-FEW = 32  # so few sketches can afford a check of all that is within FAR
+FEW = 8  # so few are no crowd to stand out from, and each one's nearest is always checked
 LEAF = 512  # the most sketches that are all compared with one another
 TREES = 3  # a close pair that one tree parts nearly always shares a leaf of another
 
@@ -23,10 +23,7 @@ Found = dict[tuple[int, int], float]  # pairs of rows, and their distances
 
 def candidate_pairs(sketches: np.ndarray, writers: Sequence[str]) -> list[tuple[int, int]]:
     """Rows of the (n, SKETCH_SIZE) table, the closest pair first."""
-    if len(sketches) <= FEW:
-        found = _close_pairs(sketches, np.arange(len(sketches)), least=FAR)
-    else:
-        found = _within_writers(sketches, writers) | _between_writers(sketches, writers)
+    found = _within_writers(sketches, writers) | _between_writers(sketches, writers)
     return sorted(found, key=lambda pair: (found[pair], pair))
 
 
@@ -72,13 +69,12 @@ def _leaves(sketches: np.ndarray, rows: np.ndarray, random: np.random.Generator)
         yield from _leaves(sketches, half, random)
 
 
-def _close_pairs(sketches: np.ndarray, rows: np.ndarray, least: float = NEAR) -> Found:
+def _close_pairs(sketches: np.ndarray, rows: np.ndarray) -> Found:
     if len(rows) < 2:
         return {}
     apart = distances(sketches[rows], sketches[rows]).fill_diagonal_(torch.inf)
     nearest, neighbours = (part.numpy() for part in apart.topk(min(NEIGHBOURS, len(rows) - 1), largest=False))
-    close = nearest <= (STANDING_OUT * nearest[:, -1:]).clip(least, FAR)
-    if len(rows) > 2:
-        close[:, 0] |= nearest[:, 0] <= np.minimum(LEADING * nearest[:, 1], FAR)
+    close = nearest <= (STANDING_OUT * nearest[:, -1:]).clip(NEAR, FAR)
+    close[:, 0] |= nearest[:, 0] <= (FAR if len(rows) <= FEW else np.minimum(LEADING * nearest[:, 1], FAR))
     pairs = np.sort([rows[close.nonzero()[0]], rows[neighbours[close]]], axis=0)
     return dict(zip(zip(*pairs.tolist(), strict=True), nearest[close].tolist(), strict=True))
