@@ -6,11 +6,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
-from sigtorch.data.pixels import SIDEWAYS, check_size, image_to_grey, orientation, reading, stretch_of, to_grey
+from sigtorch.data.pixels import SIDEWAYS, check_size, image_to_grey, orientation, reading, stretch_of
 from sigtorch.data.png import load_quickly
 from sigtorch.errors import UnusableImage
-
-__all__ = ["to_grey"]
 
 # Listed, so that a stray PostScript file never reaches an external interpreter.
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "GIF", "WEBP", "JPEG2000")

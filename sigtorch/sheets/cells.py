@@ -71,11 +71,16 @@ def find_cells(ink: np.ndarray, rules: list[Trace]) -> Cells:
     return cells
 
 
+def levelled(points: np.ndarray, tilt: float) -> np.ndarray:
+    """x and y on a page turned so that rows of this slope are level."""
+    return points @ np.array([[1, -tilt], [tilt, 1]])
+
+
 def line_up(centres: np.ndarray, sizes: np.ndarray, tilt: float) -> tuple[np.ndarray, np.ndarray]:
     """The row and the column of each thing, from 1. Neighbour is linked to neighbour, so rows may bend or fan out."""
     if not len(centres):
         return np.zeros(0, int), np.zeros(0, int)
-    level = centres @ np.array([[1, -tilt], [tilt, 1]])
+    level = levelled(centres, tilt)
     return _rows(level, sizes), _rows(level[:, ::-1], sizes[:, ::-1])
 
 

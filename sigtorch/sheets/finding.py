@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 from scipy import ndimage
 
-from sigtorch.sheets.cells import Cells, find_cells, line_up
+from sigtorch.sheets.cells import Cells, find_cells, levelled, line_up
 from sigtorch.sheets.owners import by_cell, by_nearness, members_of, without_strays
 from sigtorch.sheets.page import Page, read_page
 from sigtorch.sheets.pieces import Pieces
@@ -45,8 +45,11 @@ class Spot:
 
     @property
     def size(self) -> np.ndarray:
-        """Of its ink: width and height."""
-        return np.ptp(self.points, axis=0) + 1 if len(self.points) else np.zeros(2)
+        return self.size_at(0)
+
+    def size_at(self, tilt: float) -> np.ndarray:
+        """The width and height of its ink, on a page whose rows have this slope."""
+        return np.ptp(levelled(self.points, tilt), axis=0) + 1 if len(self.points) else np.zeros(2)
 
     @property
     def outline(self) -> np.ndarray:
@@ -111,13 +114,13 @@ def _without_small(spots: list[Spot], holds: Holds) -> list[Spot]:
 def _with_labels(spots: list[Spot], cells: Cells, tilt: float) -> list[Spot]:
     """Labels come in whole rows and columns: mostly print, or at the grid's edge, narrow and written small.
 
-    Elsewhere a neat small signature may pass for print, and is taken back.
+    Elsewhere a neat small signature may pass for print, and is taken back unless it is far lower than all others.
     """
     holds = np.array([spot.holds for spot in spots])
     is_signed, is_written = holds == Holds.SIGNATURE, np.isin(holds, (Holds.SIGNATURE, Holds.LABEL))
     if not is_signed.any():
         return spots
-    inks = np.array([spot.size for spot in spots])
+    inks = np.array([spot.size_at(tilt) for spot in spots])
     is_label = np.zeros(len(spots), bool)
     for lines, axis in zip(line_up(cells.centres, cells.sizes, tilt), (1, 0), strict=True):
         for number in np.unique(lines[is_written]):
@@ -130,7 +133,10 @@ def _with_labels(spots: list[Spot], cells: Cells, tilt: float) -> list[Spot]:
             # Blurred print has no letters to tell it by, but a column of names is far lower than the signatures.
             is_low = axis == 0 and np.median(inks[written, 1]) < _LOW * np.median(inks[others, 1])
             is_label |= line & (printed == 1 or (at_edge and (printed > 1 / 2 or max(cell, ink) < _NARROW or is_low)))
-    holds = np.where(is_label, Holds.LABEL, np.where(is_written, Holds.SIGNATURE, holds))
+    is_tall_enough = inks[:, 1] >= _NARROW * inks[is_signed, 1].min()
+    holds = np.select(
+        [is_label, is_written & is_tall_enough, is_written], [Holds.LABEL, Holds.SIGNATURE, Holds.EMPTY], holds
+    )
     return [replace(spot, holds=Holds(what)) for spot, what in zip(spots, holds, strict=True)]
 
 

@@ -13,6 +13,7 @@ _MEETS = 0.012  # how far short of another rule a rule may stop
 _FADED = 0.06  # the same for two long rules, whose corner a photograph may have lost
 _WOBBLE = 0.7, 0.003  # pixels, or of its length: a hand's line leaves a smooth curve by more than curled paper does
 _LEAST_CLEAN = 0.4
+_PATCHY = 0.6  # of a rule's clean share
 _ASKEW = 0.12  # slope by which perspective can turn a rule from the others
 _PARALLEL = 0.05  # the same from the nearest long rule
 _SPANS = 0.7  # of a short rule lies between the two that it joins
@@ -31,7 +32,7 @@ def find_rules(ink: np.ndarray) -> list[Trace]:
         if line.wobble <= max(_WOBBLE[0], _WOBBLE[1] * len(line)) and line.clean >= _LEAST_CLEAN
     ]
     tilt = tilt_of(lines)
-    lines = [line for line in lines if abs(_tilt(line) - tilt) <= _ASKEW]
+    lines = [line for line in lines if abs(_tilt(line) - tilt) <= _ASKEW and not _is_chain(line, lines)]
     is_long = np.array([len(line) >= _LONG * line.view(ink).shape[1] for line in lines], bool)
     meetings = _meetings(lines, np.where(is_long[:, None] & is_long, _FADED, _MEETS) * side)
     kept = _joined(lines, meetings, is_long, _is_parallel(lines, is_long))
@@ -104,6 +105,12 @@ def _meetings(lines: list[Trace], reach: np.ndarray) -> np.ndarray:
         if starts[along] <= x <= stops[along] and starts[across] <= y <= stops[across]:
             meetings[along], meetings[across] = x, y
     return meetings
+
+
+def _is_chain(line: Trace, lines: list[Trace]) -> bool:
+    """The underlines of a row of signatures can line up. They are patchy and short beside the page's longest rule."""
+    longest = max((other for other in lines if other.upright == line.upright), key=len)
+    return line.clean < _PATCHY * longest.clean and len(line) < _SPANS * len(longest)
 
 
 def _is_parallel(lines: list[Trace], is_long: np.ndarray) -> np.ndarray:
