@@ -96,9 +96,9 @@ def _label_column(path: Path, cells: list[str], header: list[str], scans: list[i
 
 
 def _column_means_genuine(column: str) -> bool | None:
-    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower())
+    words = re.findall("[a-z]+|0", re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower())
     meanings = {_MEANS_GENUINE[word] for word in words if word in _MEANS_GENUINE}
-    return meanings.pop() if len(meanings) == 1 and not {"not", "non", "no"} & set(words) else None
+    return meanings.pop() if len(meanings) == 1 and not {"not", "non", "no", "0"} & set(words) else None
 
 
 def _labels(path: Path, rows: list[Row]) -> tuple[np.ndarray, bool]:

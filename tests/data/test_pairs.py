@@ -62,6 +62,7 @@ def test_only_one_meaning_is_possible_where_pairs_close_a_triangle(tmp_path):
     ("pairs", "header", "line", "cause"),
     [
         (UNNAMED, "", "{0} {1} {same}", "cannot tell whether 1 means"),
+        (UNNAMED, "a,b,label (0 = forged)\n", "{0},{1},{same}", "cannot tell whether 1 means"),
         (KAGGLE, "a,b,genuine\n", "{0},{1},{forged}", "cannot tell whether 1 means"),
         (KAGGLE, "", "{0} {1} {index}", "line 3: the label must be 1 or 0"),
         (KAGGLE, "", "{0} {1} 1", "both kinds"),

@@ -38,6 +38,11 @@ def test_a_flat_folder_of_several_writers_is_offered_a_pattern(tmp_path):
     assert "'{writer}_{*}.png'" in dataset.notes[0]
 
 
+def test_a_stated_kind_overrules_a_false_alarm(tmp_path):
+    dataset = load_dataset(tree(tmp_path, ["Jan Forger/a.png", "bo/b.png"]), pattern="{writer}/{*}{kind:=genuine}")
+    assert [(s.writer, s.kind) for s in dataset.samples] == [("Jan Forger", "genuine"), ("bo", "genuine")]
+
+
 def test_a_kind_can_be_skipped(tmp_path):
     dataset = load_dataset(tree(tmp_path, ["1a.png", "1d.png"]), pattern="{writer}{kind:a=genuine|d=skip}")
     assert ([s.key for s in dataset.samples], [s.file for s in dataset.left_out]) == (["1a.png"], ["1d.png"])
