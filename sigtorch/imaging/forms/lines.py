@@ -120,6 +120,7 @@ def _fitted(
     xs = points[distances <= STRAY + points[:, THICKNESS] / 2, X]
     first, last = _longest_stretch(xs, gap + search.step)
     length = last - first if np.count_nonzero(chosen) >= search.least else 0
+    # `give` is the length to which bend and roughness may be in proportion: none for a short line.
     give = length if length >= search.shortest_bent else 0
     is_line = length >= search.shortest and bend <= ROUGHNESS[0] + MOST_BEND * give
     is_smooth = is_line and _middle(distances[chosen]) <= ROUGHNESS[0] + ROUGHNESS[1] * give

@@ -1,8 +1,9 @@
-"""Which lines are a form's. A hand can't draw as straight as a printer; a photographed rule is known by its company."""
+"""Which lines are a form's: the quite straight ones, and those bent as in a photograph that keep a rule's company."""
 
 import numpy as np
 
 from sigtorch.imaging.forms.lines import Line, Search, find_lines
+from sigtorch.imaging.forms.straightness import LEVEL, PHOTO_WOBBLE, PIXEL_STEPS, is_flat, is_smooth, is_straight
 from sigtorch.imaging.marks import Marks
 
 COLUMNS = 64  # sampled along the longer side of all ink
@@ -11,20 +12,7 @@ SHORTEST = 0.4  # of that side, for a rule that stands alone
 BENT_LENGTH = 0.7  # and for one that is bent too
 FINE_COLUMNS, LEAST_FINE_COLUMNS, SHORTEST_SIDE = 192, 10, 0.06  # the same, for the rest of a form that has been found
 SQUARE = 0.07  # the slope by which those may differ from its direction, as in a photograph
-
-# How far a line leaves a straight one, or a parabola, as shares of its length. Hands rarely get below 0.0015.
-RULER_BEND = 0.0002
-COPIED_BEND = 0.0004  # a photocopied or faxed line
-FLAT_BEND = 0.001
-SMOOTH_WOBBLE = 0.0006
-PHOTO_WOBBLE = 0.0015
-SIDE_WOBBLE = 0.003
-LEVEL = 0.03  # the slope of a page that was fed askew
-PIXEL_STEPS = 0.33  # pixels; a level line without grey edges leaves its true course by this much
-EVEN_INK = 0.02  # a pen's ink varies more along a stroke
-MEASURING_ERROR = 0.07  # pixels
-SHORTEST_STRAIGHT = 60  # pixels; a shorter stroke may be straight by chance
-LONG = 0.75  # of the ink's longer side
+SIDE_WOBBLE = 0.003  # and the share of their length by which they may wobble
 
 OVERHANG = 0.05  # of its length, by which a rule outreaches the signature at both ends
 MEETING = 0.02  # of the ink's longer side: an end this near a corner or the scan's border meets it
@@ -40,29 +28,8 @@ def find_rules(marks: Marks) -> list[Line]:
         bent = min(BENT_LENGTH * size, FULL_LENGTH * marks.grey.shape[not upright])
         search = Search(max(1, size // COLUMNS), LEAST_COLUMNS, SHORTEST * size, bent)
         lines += find_lines(marks, search, upright=upright)
-    rules = [line for line in lines if _is_straight(line, size) or _has_company(line, lines, marks, size)]
-    return rules and rules + _rest_of_form(rules, marks, size)
-
-
-def _is_straight(line: Line, size: int) -> bool:
-    """A quick stroke can come close, so only a long and level line is forgiven a copier's or the pixels' unevenness."""
-    if len(line) < SHORTEST_STRAIGHT:
-        return False
-    is_even = line.unevenness <= EVEN_INK
-    if line.bend <= max(RULER_BEND * len(line), MEASURING_ERROR) and (
-        line.overhang > 0 or (is_even and not line.upright)
-    ):
-        return True
-    is_stepped = is_even and line.bend <= PIXEL_STEPS
-    is_copied = not line.upright and line.bend <= COPIED_BEND * len(line)
-    is_long = len(line) >= LONG * size or (not line.upright and line.overhang > 0)
-    return abs(line.slope) <= LEVEL and is_long and (is_stepped or is_copied)
-
-
-def _is_smooth(line: Line, wobble: float = SMOOTH_WOBBLE) -> bool:
-    return line.wobble <= max(wobble * len(line), MEASURING_ERROR) or (
-        line.unevenness <= EVEN_INK and line.wobble <= PIXEL_STEPS
-    )
+    rules = [line for line in lines if is_straight(line, size) or _has_company(line, lines, marks, size)]
+    return rules + _rest_of_form(rules, marks, size) if rules else []
 
 
 def _has_company(line: Line, lines: list[Line], marks: Marks, size: int) -> bool:
@@ -70,16 +37,16 @@ def _has_company(line: Line, lines: list[Line], marks: Marks, size: int) -> bool
     near, is_level = MEETING * size, abs(line.slope) <= SQUARE
     alongside = [other for other in lines if other.upright == line.upright and abs(other.slope - line.slope) < SQUARE]
     crosses_scan = is_level and _crosses_scan(line, marks, near)
-    if _is_smooth(line, PHOTO_WOBBLE) and (
+    if is_smooth(line, PHOTO_WOBBLE) and (
         (crosses_scan and (_runs_past(line, marks) or _lines_border(line, marks, near)))
         or any(_are_opposite(line, other, size) for other in alongside)
     ):
         return True
     overhangs = is_level and not line.upright and line.overhang >= OVERHANG * len(line)
-    return _is_smooth(line) and (
-        ((overhangs or crosses_scan) and line.bend <= max(FLAT_BEND * len(line), 2 * MEASURING_ERROR))
-        or sum(_is_smooth(other) and _are_alike(line, other) for other in alongside) >= RULED_PAPER
-        or _makes_corner(line, [other for other in lines if _is_smooth(other)], near)
+    return is_smooth(line) and (
+        ((overhangs or crosses_scan) and is_flat(line))
+        or sum(is_smooth(other) and _are_alike(line, other) for other in alongside) >= RULED_PAPER
+        or _makes_corner(line, [other for other in lines if is_smooth(other)], near)
     )
 
 
@@ -102,16 +69,12 @@ def _are_alike(line: Line, other: Line) -> bool:
 
 
 def _are_opposite(line: Line, other: Line, size: int) -> bool:
+    """As two sides of a box are: full length, well apart, and with their middles abreast."""
     apart = abs(line.centres.mean() - other.centres.mean())
-    is_abreast = abs(line.start + len(line) / 2 - other.start - len(other) / 2) <= ABREAST * size + abs(
-        line.slope * apart
-    )
-    return (
-        apart >= APART * size
-        and is_abreast
-        and min(len(line), len(other)) >= FULL_LENGTH * size
-        and _is_smooth(other, PHOTO_WOBBLE)
-    )
+    shift = abs(line.start + len(line) / 2 - other.start - len(other) / 2)
+    is_abreast = shift <= ABREAST * size + abs(line.slope * apart)
+    is_full = min(len(line), len(other)) >= FULL_LENGTH * size
+    return is_full and is_abreast and apart >= APART * size and is_smooth(other, PHOTO_WOBBLE)
 
 
 def _crosses_scan(line: Line, marks: Marks, near: float) -> bool:
@@ -132,9 +95,8 @@ def _divides(line: Line, others: list[Line], near: float) -> bool:
     """Both ends lie on rules that run across it, as in a table."""
     across = [other for other in others if other.upright != line.upright]
     ends = line.ends if line.upright else line.ends[:, ::-1]
-    return len(across) <= MOST_COLUMNS and all(
-        any(abs(other.at(x) - y) <= near + other.thickness for other in across) for x, y in ends
-    )
+    meets = (any(abs(other.at(x) - y) <= near + other.thickness for other in across) for x, y in ends)
+    return len(across) <= MOST_COLUMNS and all(meets)
 
 
 def _rest_of_form(rules: list[Line], marks: Marks, size: int) -> list[Line]:
@@ -154,4 +116,4 @@ def _rest_of_form(rules: list[Line], marks: Marks, size: int) -> list[Line]:
         found += joining
         waiting = [line for line in waiting if line not in joining]
     dividers = [line for line in waiting if len(line) >= SHORTEST * size and _divides(line, rules + found, near)]
-    return found + [line for line in waiting if _is_straight(line, size) or (line in dividers and not line.upright)]
+    return found + [line for line in waiting if is_straight(line, size) or (line in dividers and not line.upright)]

@@ -31,8 +31,11 @@ def _margins(marks: Marks, bounds: Bounds) -> tuple[int, int, int, int]:
 
 def _tips(marks: Marks, bounds: Bounds) -> np.ndarray:
     is_low = (marks.heights <= TIP * (bounds[1] - bounds[0])) & (marks.pieces[:, AREA] > 0)
-    above, below = is_low & (marks.pieces[:, TOP] == 0), is_low & (marks.pieces[:, BOTTOM] == len(marks.grey))
-    return above * (np.count_nonzero(above) >= FEWEST_TIPS) | below * (np.count_nonzero(below) >= FEWEST_TIPS)
+    tips = np.zeros_like(is_low)
+    for is_cut in (marks.pieces[:, TOP] == 0, marks.pieces[:, BOTTOM] == len(marks.grey)):
+        if np.count_nonzero(is_cut & is_low) >= FEWEST_TIPS:
+            tips |= is_cut & is_low
+    return tips
 
 
 def _strays(marks: Marks, kept: np.ndarray, rim: float) -> np.ndarray:
