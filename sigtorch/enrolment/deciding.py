@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from sigtorch.enrolment.answers import Identity, Verdict
 from sigtorch.enrolment.resemblance import Judge
 from sigtorch.enrolment.scans import Scans
 from sigtorch.enrolment.scoring import Scorer
 
 FEW_REFERENCES = 3  # with fewer, nothing shows how much a writer's own signatures vary
-ANOTHER_SHAPE = "another shape: it is far from every reference"
+FAR = "another shape: it is far from every reference"
+NOT_CLOSE = "not close enough for this threshold"
+COPY = (
+    "a copy of the reference {}: no one signs twice exactly alike, so this is the same signing again. "
+    "To test, use a signature that is not a reference"
+)
 
 
 @dataclass(frozen=True)
@@ -20,22 +23,21 @@ class Decider:
     threshold: float
 
     def verdicts(self, writer: str, probes: Scans) -> list[Verdict]:
-        references = self.scorer.references(writer)
-        scores, own_reasons = self.scorer.claims(writer, probes).tolist(), self.scorer.reasons(writer, probes)
-        passed = np.array(scores) >= self.threshold
-        # A method that gives reasons needs no second opinion on what it rejects.
-        asked = np.flatnonzero(passed | (own_reasons is None))
-        far = set(asked[self.judge.far(probes.select(asked), references)].tolist())
+        references, scores = self.scorer.references(writer), self.scorer.claims(writer, probes).tolist()
+        far = self.judge.far(probes, references)
         verdicts = []
         for row, ink in probes.inked.items():
-            original, own_reason = references.original_of(ink), own_reasons[row] if own_reasons else None
-            accepted = bool(passed[row]) and row not in far and original is None
+            original, accepted = references.original_of(ink), False
             if original is not None:
-                reason = _copied(original)
-            elif row in far:
-                reason = ANOTHER_SHAPE
+                reason = COPY.format(original)
+            elif far[row]:
+                reason = FAR
+            elif accepted := scores[row] >= self.threshold:
+                reason = "it matches the references" if len(references) > 1 else "it matches the reference"
             else:
-                reason = _by_score(accepted, own_reason, len(references))
+                reason = self.scorer.objection(writer, probes.select([row]), scores[row]) or NOT_CLOSE
+                if len(references) < FEW_REFERENCES:
+                    reason += f"; too few references ({len(references)}) to know how this writer varies"
             verdicts.append(Verdict(probes.names[row], accepted, scores[row], self.threshold, None, reason, original))
         return verdicts
 
@@ -48,19 +50,3 @@ class Decider:
             writer, original = best.writer if named else None, references.original_of(ink)
             identities.append(Identity(probes.names[row], writer, candidates, self.threshold, None, original))
         return identities
-
-
-def _copied(reference: str) -> str:
-    return (
-        f"a copy of the reference {reference}: no one signs twice exactly alike, so this is the same signing again. "
-        "To test, use a signature that is not a reference"
-    )
-
-
-def _by_score(accepted: bool, own_reason: str | None, references: int) -> str:
-    if accepted:
-        return "it matches the references" if references > 1 else "it matches the reference"
-    reason = own_reason or "a like shape, but not close enough"
-    if references < FEW_REFERENCES:
-        return f"{reason}; too few references ({references}) to know how this writer varies"
-    return reason

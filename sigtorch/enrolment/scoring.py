@@ -42,13 +42,13 @@ class Scorer:
         fit = self._fit_for(name)
         return fit.fitted.score_claims(Rows(probes.features), np.full(len(probes), fit.columns[name]))
 
-    def reasons(self, name: str, probes: Scans) -> list[str] | None:
-        """The method's own, if it gives any."""
+    def objection(self, name: str, probe: Scans, score: float) -> str | None:
+        """What the method has against one probe, if it gives reasons and would reject it at its own threshold."""
         fit = self._fit_for(name)
-        if not hasattr(fit.fitted.model, "reasons"):
+        if not hasattr(fit.fitted.model, "reasons") or score >= getattr(self._method.classifier, "threshold", np.inf):
             return None
-        features = fit.fitted.features(Rows(probes.features))
-        return fit.fitted.model.reasons(features, torch.full((len(probes),), fit.columns[name], device=features.device))
+        features = fit.fitted.features(Rows(probe.features))
+        return fit.fitted.model.reasons(features, torch.tensor([fit.columns[name]], device=features.device))[0]
 
     def candidates(self, probes: Scans, top: int) -> list[list[Candidate]]:
         """For each probe, the best writers first."""
@@ -94,9 +94,10 @@ class Scorer:
 
     def _fit(self, names: Sequence[str]) -> _Fit:
         parts = [self.references(name) for name in names]
-        references, owners = Scans.joined(parts), np.repeat(np.arange(len(names)), list(map(len, parts)))
+        references = Scans.joined(parts)
         order = references.training_order
-        owners = [names[owner] for owner in owners[order]]
+        owners = [name for name, part in zip(names, parts, strict=True) for _ in range(len(part))]
+        owners = [owners[row] for row in order]
         columns = {name: column for column, name in enumerate(dict.fromkeys(owners))}
         calibration = replace(self._method.calibration, min_frr=max(self._method.calibration.min_frr, MIN_FRR))
         fitted = replace(self._method, calibration=calibration).fit(

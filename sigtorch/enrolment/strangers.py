@@ -28,15 +28,16 @@ def group_by_hand(scans: Scans, trusted: int, judge: Judge) -> Grouped:
     alike = likeness(scans.gists, scans.gists)
     joined = alike >= WIDE.likeness
     joined[:trusted, :trusted] = True
-    groups, apart = _connected(joined), []
+    groups = _connected(joined)
+    apart: list[list[int]] = []
     while len(groups) > 1:
         rows = [row for group in groups for row in group]
         # The smallest group that isn't trusted; among equals, the one that is least like the rest.
-        bonds = [alike[np.ix_(group, np.setdiff1d(rows, group))].max() for group in groups]
+        bonds = [alike[group][:, np.setdiff1d(rows, group)].max() for group in groups]
         place = min(range(len(groups)), key=lambda at: (groups[at][0] < trusted, len(groups[at]), bonds[at]))
         group = groups.pop(place)
         others = [row for other in groups for row in other]
-        nearest, neighbour = np.unravel_index(alike[np.ix_(group, others)].argmax(), (len(group), len(others)))
+        nearest, neighbour = np.unravel_index(alike[group][:, others].argmax(), (len(group), len(others)))
         if judge.far(scans.select([group[nearest]]), scans.select(others), WIDEST if apart else WIDE)[0]:
             apart.append(group)
         else:
