@@ -13,7 +13,7 @@ from sigtorch.evaluation.scores import Roster, Scores
 from sigtorch.experiments.cells import Alteration, Cell
 from sigtorch.experiments.corpus import Corpus, View
 from sigtorch.experiments.pairs import PairScorer, PairSplit
-from sigtorch.experiments.protocols import Protocol, Rules, Split, Trials
+from sigtorch.experiments.protocols import Protocol, Rules, Split, TooFewSamples, Trials
 from sigtorch.experiments.rounds import Round
 from sigtorch.experiments.scoring import SplitScorer
 from sigtorch.extraction.work import Request
@@ -53,13 +53,23 @@ class Grid:
     repeats: range
     framed: View | None  # with simulated frames, where a protocol needs them
 
-    def feasible(self, cells: Sequence[Cell]) -> list[Cell]:
-        """Without the cells that ask for more writers than there are, or that repeat an all-writers cell."""
-        able = {protocol: len(self._split(protocol, None, 0).writers) for protocol in {cell.protocol for cell in cells}}
-        possible = [cell for cell in cells if (cell.writers or 0) <= able[cell.protocol]]
+    def feasible(self, cells: Sequence[Cell]) -> tuple[list[Cell], list[str]]:
+        """The cells that the data has enough for, less any that repeat an all-writers cell; and notes on the others."""
+        able, notes = {}, []
+        for protocol in dict.fromkeys(cell.protocol for cell in cells):
+            try:
+                able[protocol] = len(self._split(protocol, None, 0).writers)
+            except TooFewSamples as error:
+                notes.append(str(error))
+        if not able:
+            raise SigtorchError(notes[0])
+        possible = [cell for cell in cells if cell.protocol in able and (cell.writers or 0) <= able[cell.protocol]]
         if not possible:
-            raise SigtorchError(f"writers={cells[0].writers}, but only {able[cells[0].protocol]} have enough samples")
-        return list({replace(cell, writers=cell.writers or able[cell.protocol]): cell for cell in possible}.values())
+            raise SigtorchError(f"writers={cells[0].writers}, but only {max(able.values())} have enough samples")
+        if missing := {cell.writers or 0 for cell in cells} - {cell.writers or 0 for cell in possible}:
+            notes.append(f"No cells with {sorted(missing)} writers: fewer than that have enough samples.")
+        distinct = {replace(cell, writers=cell.writers or able[cell.protocol]): cell for cell in possible}
+        return list(distinct.values()), notes
 
     def run(self, cells: Sequence[Cell], measure: Callable[[Scored], Measured]) -> Iterator[tuple[Scored, Measured]]:
         """Each cell's repeats come in order. Only one view of the features is held at a time."""

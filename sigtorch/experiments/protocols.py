@@ -11,6 +11,10 @@ from sigtorch.grouping import places
 from sigtorch.seeding import lottery
 
 
+class TooFewSamples(SigtorchError):
+    """For one protocol. A sweep goes on with its others."""
+
+
 class Trials(typing.Protocol):
     """What any protocol makes of a population, for one repeat."""
 
@@ -85,7 +89,7 @@ class FrameProtocol(Protocol):
     test_framed: bool
 
     uses_frames = True
-    needs = "3 free genuine samples"
+    needs = "3 genuine samples that are not framed"
 
     def __post_init__(self) -> None:
         require_share("protocol.train_free", self.train_free)
@@ -149,7 +153,7 @@ def draw_writers(
 ) -> tuple[np.ndarray, list[str]]:
     """A mask of `count` of the `able` writers, and the names of those who are not able."""
     if able.sum() < 2:
-        raise SigtorchError(
+        raise TooFewSamples(
             f"Too few samples for protocol {protocol.name}: it needs 2 writers who each have {protocol.needs}. "
             f"{able.sum()} of {population.tested.sum()} test writers in {population.dataset.name} qualify; "
             f"the most genuine samples that any has is {population.count(population.genuine).max()}."

@@ -74,12 +74,11 @@ def _study(plan: Plan, dataset: Dataset, watcher: Watcher) -> Study:
             repeats = range(number * plan.rules.repeats, (number + 1) * plan.rules.repeats)
             grid = Grid(corpus, roster, current, plan.rules, repeats, framed)
             if number == 0:
-                cells, notes = grid.feasible(plan.cells), notes + current.notes
+                cells, dropped = grid.feasible(plan.cells)
+                notes += [*current.notes, *dropped]
             _run(grid, [*cells, *_curve(cells[0], plan.reference_curve, current)], tallies, watcher, prefix)
     results = [_result(plan, corpus, cell, tallies[cell]) for cell in cells]
     watcher.rows += [prefix + cell.name for cell in cells]
-    if missing := {cell.writers for cell in plan.cells if cell.writers} - {result.writers for result in results}:
-        notes.append(f"No cells with {sorted(missing)} writers: fewer than that have enough samples.")
     return Study(
         data=data_of(corpus),
         pictures=pictures_of(corpus),

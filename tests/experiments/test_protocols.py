@@ -95,3 +95,11 @@ def test_given_follows_the_manifest_and_reports_simple_forgeries_apart(sweep, sc
     assert trained == {"00.png", "01.png", "02.png"}
     assert [run.rows[0][f"{kind}_tests"] for kind in ("genuine", "skilled", "simple")] == ["54", "12", "6"]
     assert run.rows[0]["eer_simple_pct"]
+
+
+def test_a_set_signed_all_in_boxes_runs_the_protocol_that_it_can(evaluate, scans, tmp_path):
+    lines = [f"{path},{path.parts[-3]},yes" for path in sorted(scans.glob("*/genuine/*"))]
+    (tmp_path / "manifest.csv").write_text("\n".join(["path,writer,framed", *lines]))
+    result = evaluate(tmp_path, features="grid")
+    assert [(row["protocol"], row["frames"]) for row in result.rows] == [("tata", "recorded")]
+    assert sum("Too few samples for protocol tn" in note for note in result.notes) == 2
