@@ -1,5 +1,7 @@
 """How both commands end: an expected error as one message and status 2, Ctrl-C as status 130."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -9,12 +11,15 @@ from typing import TypeVar
 from sigtorch.errors import EXPECTED
 
 T = TypeVar("T")
+YOUNG_OBJECTS = 200_000  # between collections. At Python's 700, importing torch spends a third of its time in them
 
 
 def run_command(command: Callable[[], T]) -> T:
     # What Pillow warns of is either harmless or reported as a skipped file. A missing glyph only mars a plot's label.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # spares the last collection, which takes most of a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may hold what the terminal's encoding lacks
     try:

@@ -9,6 +9,7 @@ import torch
 
 from sigtorch.data.load import load_dataset
 from sigtorch.kernels.backend import Backend
+from tests.benchmarks.banks import banks, deciding
 from tests.benchmarks.commands import commands, compiling, scale, sweeps
 from tests.benchmarks.counts import counts
 from tests.benchmarks.experiments import azzopardi, fannas, shared, skilled
@@ -18,8 +19,8 @@ from tests.benchmarks.stages import stages
 from tests.benchmarks.timing import Bench
 from tests.scans import write_scans
 
-IN_ONE_PROCESS = stages, features, inputs, copies, azzopardi, fannas, skilled, shared, slants, counts
-PARTS = {part.__name__: part for part in (*IN_ONE_PROCESS, compiling, sweeps, commands, scale)}
+IN_ONE_PROCESS = stages, features, inputs, copies, azzopardi, fannas, skilled, shared, deciding, slants, counts
+PARTS = {part.__name__: part for part in (*IN_ONE_PROCESS, compiling, sweeps, commands, banks, scale)}
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
 parser.add_argument("folder", nargs="?", type=Path, help="default: synthetic scans, 55 writers of 24 + 24")
