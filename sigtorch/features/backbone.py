@@ -1,5 +1,6 @@
 """A worked example of bringing your own extractor: embeddings from one of torchvision's pretrained networks."""
 
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,8 @@ def pretrained(model: str, weights: str) -> torch.nn.Module:
     except SigtorchError:
         raise
     except Exception as error:  # each reader, and the hub's client, has errors of its own
-        raise SigtorchError(f"The weights {weights} cannot be loaded into {model}: {error}") from None
+        reason = textwrap.shorten(str(error), 300)  # a mismatch lists every key
+        raise SigtorchError(f"The weights {weights} cannot be loaded into {model}: {reason}") from None
     return network
 
 
