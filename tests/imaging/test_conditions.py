@@ -11,6 +11,7 @@ from sigtorch.imaging.conditions import CONDITIONS, Squeeze, make_condition
 from sigtorch.imaging.ink import INK, Cleaning
 from sigtorch.seeding import stream
 from tests.scans import ink
+from tests.simulated_cuda import simulated
 
 
 def altered(name, strength, pixels):
@@ -30,6 +31,16 @@ def test_a_condition_changes_the_scan_whatever_its_batch_mates(name):
 def test_each_ink_has_its_own_seed(name):
     first, second = make_condition(name, CONDITIONS[name].standard[0]).scans([ink(), ink()], [1, 2], "cpu")
     assert not np.array_equal(first, second)
+
+
+@pytest.mark.parametrize("name", ["pen", "resolution", "tilt"])
+def test_a_gpu_with_tf32_gives_the_same_scans_in_one_trip_a_size(name):
+    condition, inks = make_condition(name, 1.5), [ink(), ink()[::-1]]
+    expected = condition.scans(inks, [1, 2], "cpu")
+    with simulated(tf32=True) as log:
+        found = condition.scans(inks, [1, 2], "cuda")
+    assert np.array_equal(found, expected)
+    assert log.count("download") == 1
 
 
 def test_the_way_back_to_paper_changes_no_stroke():

@@ -15,6 +15,8 @@ from torch.nn import functional
 from sigtorch.imaging.conditions.base import PAPER, TONES_A_LEVEL, Rescan, on_paper
 from sigtorch.imaging.levels import INK
 from sigtorch.imaging.marks import stroke_width
+from sigtorch.kernels.precision import full_precision
+from sigtorch.kernels.transfer import upload
 
 SIZE_STEP = 32  # pages are padded to a multiple of this, so that many share a batch and none depends on another's size
 BATCH_PIXELS = 8_000_000  # a warp holds about 50 bytes a pixel
@@ -36,7 +38,7 @@ class Pen(Rescan):
     def _spread(self, batch: Tensor, radii: list[float]) -> Tensor:
         """Grey dilation or erosion a pixel at a time, the last step in part. Crosses and squares make an octagon."""
         extreme = torch.maximum if self.strength > 1 else torch.minimum
-        remaining = torch.tensor(radii, device=batch.device).view(-1, 1, 1, 1)
+        remaining = upload(np.array(radii, np.float32), batch.device).view(-1, 1, 1, 1)
         for step in range(math.ceil(max(radii))):
             across = extreme(batch, extreme(batch.roll(1, -1), batch.roll(-1, -1)))
             source = across if step % 2 else batch
@@ -73,7 +75,7 @@ class Tilt(Rescan):
         turn, size = np.array([[cos, sin], [-sin, cos]]), np.array(batch.shape[:1:-1])
         width, height = turned_size = np.ceil(abs(turn) @ size).astype(int)
         shift = (turned_size - 1) / 2 - turn @ (size - 1) / 2
-        matrix = torch.tensor(np.column_stack([turn, shift]), dtype=batch.dtype, device=batch.device)
+        matrix = upload(np.column_stack([turn, shift]).astype(np.float32), batch.device)
         return warp_affine(batch, matrix.expand(len(batch), 2, 3), (int(height), int(width)))
 
 
@@ -125,7 +127,8 @@ def _batched(
             batch = np.zeros((len(members), 1, height, width), np.uint8)
             for slot, index in zip(batch[:, 0], members, strict=True):
                 slot[: len(pages[index]), : pages[index].shape[1]] = pages[index]
-            changed = change(torch.from_numpy(batch).to(device).float(), members)
+            with full_precision():  # kornia makes its sampling grid by a matrix product
+                changed = change(upload(batch, device).float(), members)
             darkness = changed[:, 0].round().clamp(0, PAPER).byte().cpu().numpy()
             scans.update(zip(members, on_paper(darkness), strict=True))
     return [scans[index] for index in range(len(pages))]
