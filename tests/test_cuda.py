@@ -77,9 +77,9 @@ def test_real_scans_give_the_cpus_results(run, public, tmp_path):
 
 def test_running_out_of_memory_changes_no_result(run):
     expected = run("cpu", **SKILLED)
-    for stage, after in (("extract", 150), ("evaluate", 0), ("evaluate", 60)):
+    for stage, after in (("extract", 550), ("evaluate", 0), ("evaluate", 60)):  # loading the kernels takes 400
         with simulated() as log:
-            log.run_out_of_memory(stage, after=after + 400 * (stage == "extract"))  # the first ones load the kernels
+            log.run_out_of_memory(stage, after=after)
             found = run("cuda:1", **SKILLED)
         assert log.count("out_of_memory", stage) == 1
         assert_alike(found, expected)
@@ -102,10 +102,10 @@ def test_a_bank_enrolled_on_a_gpu_decides_as_on_the_cpu(few, tmp_path, method):
     assert (decisions, scores) == (expected[0], pytest.approx(expected[1], rel=1e-4, abs=1e-4))
 
 
-@pytest.mark.parametrize("features", ["global+grid+texture", "strokes", None])
-def test_a_batch_takes_under_256_launches_and_at_most_5_waits(few, features):
+@pytest.mark.parametrize("keys", [{"features": "global+grid+texture"}, {}, {"classifier": "matcher"}], ids=str)
+def test_a_batch_takes_under_256_launches_and_at_most_5_waits(few, keys):
     """Neither count depends on a batch's size up to 512, so a few scans stand for 256."""
-    requests = make_method(features=features).requests
+    requests = make_method(**keys).requests
     expected = extract(load_dataset(few).samples[:6], requests, Options(backend=CPU))
     counts = []
     with simulated(tf32=True) as log:
@@ -154,3 +154,10 @@ def test_the_check_command_finds_a_faulty_kernel(few, capsys, monkeypatch):
         monkeypatch.setitem(stand_ins(), "join_kernel", lambda *_, **__: None)
         assert main(["check", str(few), "--scans", "6"]) == 1
     assert "DIFFERENT: global" in capsys.readouterr().out
+
+
+def test_the_check_command_names_what_it_cannot_use(few, capsys):
+    for arguments, reason in (([few / "001"], "001"), ([few / "missing"], "missing"), (["--scans", 2], "--scans")):
+        with pytest.raises(SystemExit, match="2"):
+            main(["check", "--device", "cpu", *map(str, arguments)])
+        assert reason in capsys.readouterr().err

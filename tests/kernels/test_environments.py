@@ -11,7 +11,10 @@ import pytest
 import torch
 
 from sigtorch.errors import SigtorchError
+from sigtorch.extraction.warmup import load_kernels
+from sigtorch.extraction.work import Request
 from sigtorch.features.grid import GridFeatures
+from sigtorch.features.strokes import StrokeFeatures
 from sigtorch.imaging.batch import Batch
 from sigtorch.kernels import backend as choosing
 from sigtorch.kernels import jit
@@ -66,6 +69,23 @@ def test_tritons_version_is_found_whatever_its_distribution_is_called(monkeypatc
 def test_an_unknown_engine_is_refused_by_its_key(setting):
     with pytest.raises(SigtorchError, match=f"^{next(iter(setting))}"):
         Backend.choose("cpu", **setting)
+
+
+def test_a_process_that_asks_for_coarse_products_gets_the_same_features_and_keeps_its_setting():
+    expected = StrokeFeatures(upright=True)(Batch([ink()], CPU))
+    torch.set_float32_matmul_precision("medium")  # bfloat16, on CPUs that have it
+    try:
+        assert torch.equal(StrokeFeatures(upright=True)(Batch([ink()], CPU)), expected)
+        assert torch.get_float32_matmul_precision() == "medium"
+    finally:
+        torch.set_float32_matmul_precision("highest")
+
+
+def test_loading_kernels_shows_a_users_extractor_no_drawn_ring(monkeypatch):
+    seen = []
+    monkeypatch.setattr(GridFeatures, "measure", lambda _, points: seen.append("grid") or torch.zeros(len(points), 1))
+    load_kernels(CPU, [Request("grid", GridFeatures()), Request("mine", lambda batch: seen.append("mine"))])
+    assert seen == ["grid"]
 
 
 def test_each_type_of_cpu_has_its_own_compiled_kernels(monkeypatch, tmp_path):

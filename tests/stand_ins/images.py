@@ -53,8 +53,7 @@ def join_kernel(places, _above, chosen, parents, _count, pitch, *_, **__):
 
 
 def columns_kernel(words, spans, projections, runs, *_, **__):
-    projections[:], runs[:] = 0, 0
-    cpu.skeletons._projections(words, spans, projections)
+    projections[:], runs[:] = cpu.skeletons.sorted_projections(_strip(words, spans)), 0
     runs[:, 0] = cpu.columns(_strip(words, spans), 1)[0]
 
 

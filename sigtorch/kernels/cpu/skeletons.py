@@ -8,7 +8,7 @@ from torch import Tensor
 from sigtorch.kernels.components import label_runs
 from sigtorch.kernels.cpu.thinning import neighbours
 from sigtorch.kernels.jit import bare_kernel, count_bits, lowest_bit, without_lowest_bit
-from sigtorch.kernels.lanes import LANES, load, ramp
+from sigtorch.kernels.lanes import LANES, load, ramp, store
 from sigtorch.kernels.strip import Strip
 
 BYTE_ROWS = 255  # as many as a byte-wide counter can count
@@ -42,12 +42,19 @@ def first_points(rows: Tensor, xs: Tensor, chosen: Tensor, width: int) -> Tensor
 
 
 def columns(strip: Strip, tallest: int) -> tuple[Tensor, Tensor]:
+    words, runs = strip.data.numpy().view(u64), np.zeros(len(strip), np.int64)
+    _runs(words.ravel(), words.shape[1], strip.spans.numpy(), runs)
+    return torch.from_numpy(runs), torch.from_numpy(sorted_projections(strip)[:, -tallest:].sum(1))
+
+
+def sorted_projections(strip: Strip) -> np.ndarray:
+    """The ink in each column of each image's words, least first."""
     words = strip.data.numpy()
-    runs, projections = np.zeros(len(strip), np.int64), np.zeros((len(strip), 32 * words.shape[1]), np.int32)
-    _runs(words.view(u64).ravel(), words.shape[1] // 2, strip.spans.numpy(), runs)
-    _projections(words, strip.spans.numpy(), projections)
+    by_bit = np.zeros((len(strip), 32, words.shape[1] + -words.shape[1] % LANES), np.int32)
+    _projections(words, strip.spans.numpy(), by_bit)
+    projections = by_bit[..., : words.shape[1]].reshape(len(strip), -1)
     projections.sort()
-    return torch.from_numpy(runs), torch.from_numpy(projections[:, -tallest:].sum(1))
+    return projections
 
 
 @bare_kernel
@@ -61,16 +68,18 @@ def _runs(words: np.ndarray, stride: int, spans: np.ndarray, runs: np.ndarray) -
 
 @bare_kernel
 def _projections(words: np.ndarray, spans: np.ndarray, projections: np.ndarray) -> None:
-    """Each pass down the rows counts every eighth column, in the four bytes of each lane."""
+    """Fill (images, bits, words). A lane's four bytes count every eighth column, and a pass down the rows has two."""
     stride = words.shape[1]
     for image in range(len(spans)):
         bottom = spans[image, 0] + spans[image, 1]
         for top in range(spans[image, 0], bottom, BYTE_ROWS):
             for first in range(0, stride, LANES):
-                for bit in range(8):
-                    counters = ramp() * 0
+                for bit in range(0, 8, 2):
+                    even = odd = ramp() * 0
                     for row in range(top, min(top + BYTE_ROWS, bottom)):
-                        counters += load(words, row * stride + first) >> bit & 0x01010101
-                    for word in range(min(LANES, stride - first)):
-                        for shift in range(0, 32, 8):
-                            projections[image, 32 * (first + word) + shift + bit] += counters[word] >> shift & 255
+                        shifted = load(words, row * stride + first) >> bit
+                        even, odd = even + (shifted & 0x01010101), odd + (shifted >> 1 & 0x01010101)
+                    for shift in range(0, 32, 8):
+                        for column, counters in ((shift + bit, even), (shift + bit + 1, odd)):
+                            at = (32 * image + column) * projections.shape[2] + first
+                            store(projections, at, load(projections, at) + (counters >> shift & 255))

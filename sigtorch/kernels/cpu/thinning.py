@@ -7,7 +7,7 @@ from sigtorch.kernels import rules
 from sigtorch.kernels.jit import bare_kernel, helper
 from sigtorch.kernels.strip import GAP, Strip
 
-BAND = 8  # rows that are worked on, or passed over, together
+BAND = 16  # rows that are worked on, or passed over, together
 _deletable = helper(rules.deletable)
 
 
