@@ -1,5 +1,6 @@
 """What a feature extractor is given: a batch of signatures, and the normalised forms that it can ask for."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -84,15 +85,18 @@ class Batch:
     def scaled(self, *, width: int, height: int | None = None) -> Scaled:
         """Bicubic and antialiased, to `width`; each keeps its aspect ratio unless `height` is given."""
         if (width, height) not in self._scaled:
-            kernels, (rows, columns) = self.backend.kernels, self.crops.shapes.T
-            kept = np.rint(rows * width / columns).astype(np.int64).clip(MIN_HEIGHT)
-            grey = Strip.grey(np.full(len(self), height) if height else kept, width, self.device)
-            down = cubic_taps(rows, grey.heights, self.device)
-            across = cubic_taps(columns, np.full(len(self), width), self.device)
-            self._scaled[width, height] = Scaled(
-                grey, otsu(kernels.resize(self.crops, down, across, grey)), self.backend
-            )
+            self._scaled[width, height] = self._scale(width, height)
         return self._scaled[width, height]
+
+    def _scale(self, width: int, height: int | None) -> Scaled:
+        for key, side in (("width", width), ("height", MIN_HEIGHT if height is None else height)):
+            require_side(key, operator.index(side))
+        rows, columns = self.crops.shapes.T
+        in_proportion = np.rint(rows * width / columns).astype(np.int64).clip(MIN_HEIGHT)
+        grey = Strip.grey(np.full(len(self), height) if height else in_proportion, width, self.device)
+        down = cubic_taps(rows, grey.heights, self.device)
+        across = cubic_taps(columns, np.full(len(self), width), self.device)
+        return Scaled(grey, otsu(self.backend.kernels.resize(self.crops, down, across, grey)), self.backend)
 
     def images(self, height: int, width: int) -> Tensor:
         """(signatures, 1, height, width) float32 on the device, stretched to fit: 0 is paper and 1 is ink."""

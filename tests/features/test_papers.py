@@ -65,6 +65,8 @@ def test_a_width_beyond_any_scan_is_refused():
     for kind in (GlobalFeatures, GridFeatures):
         with pytest.raises(SigtorchError, match="width must be at most"):
             kind(width=100_000)
+    with pytest.raises(SigtorchError, match="height must be a whole number"):
+        Batch([ink()], CPU).images(0, 8)
 
 
 def test_a_loop_with_a_tail():

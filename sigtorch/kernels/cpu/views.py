@@ -13,7 +13,8 @@ from sigtorch.kernels.lanes import LANES, load, ramp, store
 from sigtorch.kernels.rules import FRACTION_BITS, ONE
 from sigtorch.kernels.strip import GAP, Strip
 
-SIDE = 4  # of a block of LANES view pixels
+SIDE, SIDE_BITS, ROW_MASK = 4, 2, 0b1111  # a block is LANES view pixels in a square
+SLACK = 1.51  # pixels: half for rounding a block's centre, one for the bilinear sample, and a little for fixed point
 LARGEST = 20_000  # an image's height plus width, beyond which its views' coordinates overflow 32-bit lanes
 _inked = helper(rules.inked)
 
@@ -46,9 +47,8 @@ def render(source: Strip, thresholds: Tensor, maps: Tensor, target: Strip) -> No
         return portable.render(source, thresholds, maps, target)
     levels, octets = source.data.numpy(), target.data.numpy().view(np.uint8)
     spans = target.spans.numpy().reshape(len(source), -1, 2)
-    # All that a block samples lies within its radius of the pixel nearest its centre: the block's own half width, half
-    # a pixel for that rounding, and one for the bilinear sample.
-    radii = ((SIDE - 1) / 2 * np.abs(maps.numpy()[..., 2:]).sum(2).max(1) / ONE + 1.51).astype(int)
+    # All that a block samples lies within its radius of the pixel nearest its centre.
+    radii = ((SIDE - 1) / 2 * np.abs(maps.numpy()[..., 2:]).sum(2).max(1) / ONE + SLACK).astype(int)
     scratch = np.zeros((3, (target.width // SIDE + LANES) * LANES), np.uint32)
     for image, (mappings, threshold) in enumerate(zip(maps.numpy(), thresholds.tolist(), strict=True)):
         rim, top, height = 2 * radii[image] + 1, source.tops[image], source.heights[image]
@@ -103,34 +103,49 @@ def _render(
     found: np.ndarray,
 ) -> None:
     """A row of blocks at a time. Each step has its own loop, so that look-ups don't wait for arithmetic."""
-    lanes, blocks = ramp(), -(-width // SIDE)
-    across, down = lanes & SIDE - 1, lanes >> 2
+    across, down = ramp() & SIDE - 1, ramp() >> SIDE_BITS  # each lane's place in its block
     for view in range(len(maps)):
         top, height, c, s = spans[view, 0], spans[view, 1], maps[view, 2], maps[view, 3]
         for v in range(0, height, SIDE):
             x0, y0 = maps[view, 0] + rim * ONE - s * v, maps[view, 1] + rim * ONE + c * v
-
-            # Which blocks are near ink: from each centre, rounded, go back to the start of the square around it.
-            back = rim // 2 * ONE - ONE // 2
-            square_x, square_y = x0 + (SIDE - 1) * (c - s) // 2 - back, y0 + (SIDE - 1) * (s + c) // 2 - back
-            for block in range(0, blocks, LANES):
-                u = (lanes + block) * SIDE
-                store(positions, block, _position(square_x + u * c, square_y + u * s, limits))
-            count = u64(0)
-            for block in range(u64(blocks)):
-                lefts[count] = block * u64(SIDE)
-                count += near[positions[block]]
-
+            count = _blocks_near_ink(near, limits, rim, (x0, y0, c, s), width, positions, lefts)
             xs, ys = x0 + across * c - down * s, y0 + across * s + down * c
-            for at in range(count):
-                store(positions, at * u64(LANES), _position(xs + lefts[at] * c, ys + lefts[at] * s, limits))
-            for at in range(count):
+            for block in range(count):
+                left = lefts[block]
+                store(positions, block * u64(LANES), _position(xs + left * c, ys + left * s, limits))
+            for block in range(count):
                 for lane in range(LANES):
-                    found[at * u64(LANES) + u64(lane)] = corners[positions[at * u64(LANES) + u64(lane)]]
-            inside = height - v > down
-            for at in range(count):
-                left, four = np.int64(lefts[at]), load(found, at * u64(LANES))
+                    at = block * u64(LANES) + u64(lane)
+                    found[at] = corners[positions[at]]
+            for block in range(count):
+                u, four = np.int64(lefts[block]), load(found, block * u64(LANES))
                 nw, ne, sw, se = four & 255, four >> 8 & 255, four >> 16 & 255, four >> 24 & 255
-                ink = _inked(nw, ne, sw, se, xs + left * c, ys + left * s, threshold) & inside & (width - left > across)
-                for row in range(SIDE):
-                    octets[u64(top + min(v + row, height)), u64(left >> 3)] |= (ink >> SIDE * row & 15) << (left & 7)
+                ink = _inked(nw, ne, sw, se, xs + u * c, ys + u * s, threshold)
+                ink &= (height - v > down) & (width - u > across)
+                for row in range(SIDE):  # rows below the view have no ink, and go to its gap
+                    octets[u64(top + min(v + row, height)), u64(u >> 3)] |= (ink >> SIDE * row & ROW_MASK) << (u & 7)
+
+
+@helper
+def _blocks_near_ink(
+    near: np.ndarray,
+    limits: tuple[int, int, int],
+    rim: int,
+    row_map: tuple[int, int, int, int],
+    width: int,
+    positions: np.ndarray,
+    lefts: np.ndarray,
+) -> u64:
+    """List in `lefts` the first columns of those in one row of blocks, and return their number."""
+    x0, y0, c, s = row_map
+    # From a block's centre, rounded, back to the start of the square around it.
+    back, blocks = rim // 2 * ONE - ONE // 2, -(-width // SIDE)
+    square_x, square_y = x0 + (SIDE - 1) * (c - s) // 2 - back, y0 + (SIDE - 1) * (s + c) // 2 - back
+    for first in range(0, blocks, LANES):
+        u = (ramp() + first) * SIDE
+        store(positions, first, _position(square_x + u * c, square_y + u * s, limits))
+    count = u64(0)
+    for block in range(u64(blocks)):  # without a branch, which would often be mispredicted
+        lefts[count] = block * u64(SIDE)
+        count += near[positions[block]]
+    return count
