@@ -23,7 +23,7 @@ from sigtorch.kernels.matching_vectors import RUN, blend_products, try_run
 from sigtorch.threads import parallel_map
 
 SIZE = DEPTH + 2
-ROW, COLUMN = DEPTH, DEPTH + 1
+COLUMN = DEPTH + 1
 AT_ONCE = 256  # pairs or claims a task: a few milliseconds
 NO_MATCH = np.iinfo(np.int32).max
 
@@ -153,7 +153,7 @@ def _blend(
                 weights[at] = weight_of[np.uint64(min(excess, len(weight_of) - 1))]
                 starts[at] = references[at] * pitch + (one & INDEX_MASK) * SIZE
             own = claims[claim, 0] * pitch + patch * STRIDE * SIZE
-            both, mixed, alone = blend_products(table, own, starts, weights, DEPTH)
+            both, mixed, alone = blend_products(table, own, starts, weights)
             cosine = both / max(np.sqrt(mixed * alone), 1.0)
             total += int(np.sqrt(max(2 - 2 * cosine, 0.0)) * RESIDUAL_UNIT + 0.5)
         sums[claim] = total

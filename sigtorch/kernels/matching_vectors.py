@@ -1,5 +1,6 @@
 """The inner loops of `matching_cpu`, as portable LLVM vectors. Numba's vectoriser would keep their sums in memory."""
 
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -8,9 +9,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sigtorch.kernels.lanes import LANES
-from sigtorch.kernels.matching import INDEX_BITS, ZERO
+from sigtorch.kernels.matching import DEPTH, INDEX_BITS, ZERO
 
 RUN = 8  # target patches tried at once: enough independent sums to hide a multiply-add's latency
+PIECE = 8  # values of a descriptor that are blended at once; it divides DEPTH
 INT8, INT16, INT32 = (ir.IntType(bits) for bits in (8, 16, 32))
 SUMS = ir.VectorType(INT32, LANES)
 
@@ -67,35 +69,37 @@ def _try_run(_context: Any, group: Any, table: Any, keys: Any, start: Any, best:
 
 
 @intrinsic
-def _blend_products(_context: Any, table: Any, own: Any, starts: Any, weights: Any, depth: Any) -> Any:
-    """blend . own, blend . blend and own . own. The blend weighs the descriptors at `starts`; `depth` is a literal."""
-    if not isinstance(depth, types.IntegerLiteral):
-        return None
-    size = depth.literal_value
+def _blend_products(_context: Any, table: Any, own: Any, starts: Any, weights: Any) -> Any:
+    """blend . own, blend . blend and own . own, where the blend weighs the table's descriptors at `starts`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        raw, ints, reals = (ir.VectorType(kind, size) for kind in (INT8, INT32, ir.DoubleType()))
         table, starts, weights = (
             context.make_array(signature.args[at])(context, builder, args[at]) for at in (0, 2, 3)
         )
+        raw, ints, reals = (ir.VectorType(kind, PIECE) for kind in (INT8, INT32, ir.DoubleType()))
 
-        def signed(start: Any) -> Any:
-            values = builder.load(builder.bitcast(builder.gep(table.data, [start]), raw.as_pointer()), align=1)
-            return builder.sub(builder.zext(values, ints), ints([ZERO] * size))
+        def pieces(start: Any) -> list[Any]:
+            first = builder.bitcast(builder.gep(table.data, [start]), raw.as_pointer())
+            loaded = (builder.load(builder.gep(first, [INT32(piece)]), align=1) for piece in range(DEPTH // PIECE))
+            return [builder.sub(builder.zext(values, ints), ints([ZERO] * PIECE)) for values in loaded]
 
-        def dot(first: Any, second: Any) -> Any:
-            name, kind = f"llvm.vector.reduce.fadd.v{size}f64", ir.FunctionType(reals.element, [reals.element, reals])
+        def dot(first: list[Any], second: list[Any]) -> Any:
+            """Of whole numbers, so the order of adding doesn't matter."""
+            lanes = reduce(builder.fadd, map(builder.fmul, first, second))
+            name, kind = f"llvm.vector.reduce.fadd.v{PIECE}f64", ir.FunctionType(reals.element, [reals.element, reals])
             add_up = cgutils.get_or_insert_function(builder.module, kind, name)
-            return builder.call(add_up, [reals.element(0), builder.fmul(first, second)], fastmath=["reassoc"])
+            return builder.call(add_up, [reals.element(0), lanes], fastmath=["reassoc"])
 
-        total = cgutils.alloca_once_value(builder, ints(None))
+        totals = [cgutils.alloca_once_value(builder, ints(None)) for _ in range(DEPTH // PIECE)]
         with cgutils.for_range(builder, builder.extract_value(starts.shape, 0)) as loop:
             start, weight = (builder.load(builder.gep(array.data, [loop.index])) for array in (starts, weights))
-            _add_to(builder, total, builder.mul(signed(start), _spread(builder, weight, size)))
-        mix, own = builder.sitofp(builder.load(total), reals), builder.sitofp(signed(args[1]), reals)
+            for total, values in zip(totals, pieces(start), strict=True):
+                _add_to(builder, total, builder.mul(values, _spread(builder, weight, PIECE)))
+        mix = [builder.sitofp(builder.load(total), reals) for total in totals]
+        own = [builder.sitofp(values, reals) for values in pieces(args[1])]
         return context.make_tuple(builder, signature.return_type, [dot(mix, own), dot(mix, mix), dot(own, own)])
 
-    return types.UniTuple(types.float64, 3)(table, types.int64, starts, weights, depth), generate
+    return types.UniTuple(types.float64, 3)(table, types.int64, starts, weights), generate
 
 
 try_run: Any = _try_run

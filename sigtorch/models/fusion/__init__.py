@@ -1,6 +1,6 @@
 """The default classifier: distances between stroke features, fused by fitted weights into a log-likelihood ratio."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -26,7 +26,7 @@ class Fusion:
     likelihood_ratios: ClassVar[bool] = True
 
     threshold: float = 0.0
-    weights: Weights | None = None  # the shipped ones, unless `train` has made others
+    weights: Weights = field(default_factory=shipped)  # a model file keeps them, so no later release moves its scores
 
     def __post_init__(self) -> None:
         require_number("fusion.threshold", self.threshold)
@@ -34,14 +34,13 @@ class Fusion:
     @property
     def seen(self) -> np.ndarray:
         """The identities of the genuine scans that the shipped weights were fitted on, if they are in use."""
-        return np.load(SHIPPED_SEEN) if self.weights in (None, shipped()) else np.empty(0, np.uint64)
+        return np.load(SHIPPED_SEEN) if self.weights.strokes == shipped().strokes else np.empty(0, np.uint64)
 
     def fit(self, features: Tensor, writers: Tensor) -> FusionModel:
-        return OverFeatures(self.weights or shipped(), self.threshold, features, writers)
+        return OverFeatures(self.weights, self.threshold, features, writers)
 
     def over(self, table: Tensor, backend: Backend) -> "FusionOver":
-        weights = self.weights or shipped()
-        return FusionOver(weights, self.threshold, Gallery([table], backend, weights.metric))
+        return FusionOver(self.weights, self.threshold, Gallery([table], backend, self.weights.metric))
 
     def train(self, development: "Development") -> "Fusion":
         from sigtorch.models.fusion.training import train  # it brings extraction and the conditions with it

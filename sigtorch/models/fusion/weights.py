@@ -19,7 +19,7 @@ ENCODER, STROKES = "encoder", "strokes"
 Table = dict[str, float]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True)
 class Regression:
     """Weights by the term's name, for one reference and for more."""
 
