@@ -54,7 +54,7 @@ NAME_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so that a pair's key depends 
 class Matcher:
     """Scores are scaled by each writer's own references, so one threshold serves all writers and data sets."""
 
-    reads: ClassVar = StrokeFeatures
+    reads: ClassVar = StrokeFeatures(upright=True)
 
     pattern_weight: float = 0.17
     style_weight: float = 0.5

@@ -12,9 +12,9 @@ from sigtorch.imaging.conditions import make_condition
 from sigtorch.imaging.ink import Cleaning
 from sigtorch.kernels.backend import Backend
 from sigtorch.models import stroke_distance
-from sigtorch.models.fusion import Fusion, gallery
-from sigtorch.models.fusion.explaining import ALIKE, match_strokes
-from sigtorch.models.fusion.model import SUREST
+from sigtorch.models.fusion import Fusion, gallery, model
+from sigtorch.models.fusion.explaining import ALIKE, FAR, match_strokes
+from sigtorch.models.fusion.weights import SUREST
 from sigtorch.models.pairs import Memory
 from tests.scans import CPU, features_of, ink, scan
 from tests.simulated_cuda import simulated
@@ -41,8 +41,8 @@ def scores(references, probes):
 
 
 def alone(references, probes):
-    model = Fusion().fit(references, torch.zeros(len(references), dtype=torch.int64))
-    return model.score_claims(probes, torch.zeros(len(probes), dtype=torch.int64))
+    fitted = Fusion().fit(references, torch.zeros(len(references), dtype=torch.int64))
+    return fitted.score_claims(probes, torch.zeros(len(probes), dtype=torch.int64))
 
 
 def numbers(start, stop):
@@ -54,15 +54,26 @@ def test_each_writer_is_accepted_and_nobody_else(scores):
 
 
 def test_a_score_depends_on_the_probe_and_that_writers_references_alone(references, probes, scores):
+    assert (scores > -SUREST).sum() > len(probes)
     for writer in range(3):
+        listed = scores[:, writer] > -SUREST
         each = torch.cat([alone(references[writer == WRITERS].flip(0), probe[None]) for probe in probes])
-        torch.testing.assert_close(each, scores[:, writer], rtol=0, atol=1e-9)
+        torch.testing.assert_close(each[listed], scores[listed, writer], rtol=0, atol=1e-9)
+
+
+def test_writers_off_the_shortlist_rank_below_those_on_it(references, probes, scores, monkeypatch):
+    monkeypatch.setattr(model, "SHORTLIST_REFERENCES", 1)
+    monkeypatch.setattr(model, "SHORTEST_LIST", 1)
+    found = Fusion().fit(references, WRITERS).score(probes)
+    listed = found > -SUREST
+    assert listed.any(1).all() and not listed.all()
+    torch.testing.assert_close(found[listed], scores[listed], rtol=0, atol=1e-9)
+    assert (scores[~listed] < 0).all()
 
 
 def test_two_images_score_alike_in_either_order(references, probes):
     rows = torch.cat([references[:3], probes])
-    matrix = Fusion().fit(rows, torch.arange(len(rows))).score(rows)
-    assert (matrix > -SUREST).sum() > len(rows)
+    matrix = torch.stack([alone(row[None], rows) for row in rows])
     torch.testing.assert_close(matrix, matrix.T, rtol=0, atol=1e-9)
 
 
@@ -115,13 +126,12 @@ def test_what_is_no_signature_is_never_accepted(references, enrolled):
     ImageDraw.Draw(text).text((5, 5), "Yours sincerely", 255, font_size=56)
     noise = (np.random.default_rng(0).random((150, 400)) < 0.1) * np.uint8(255)
     junk = [np.full(shape, 255, np.uint8) for shape in ((120, 300), (3, 400))] + [np.array(text), noise, 0 * noise]
-    assert (alone(references[enrolled], STROKES(Batch(junk, CPU))) < 0).all()
+    assert (alone(references[enrolled], STROKES(Batch(junk, CPU))) < -SUREST / 2).all()
 
 
 def test_reasons_tell_a_stranger_from_a_forgery(references, probes):
     own, stranger, forged = Fusion().fit(references, WRITERS).reasons(probes[[0, 3, 4]], torch.zeros(3, dtype=int))
-    assert own == ALIKE
-    assert stranger.startswith("another shape")
+    assert (own, stranger) == (ALIKE, FAR)
     assert forged.startswith(("another", "missing"))
 
 

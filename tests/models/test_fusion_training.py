@@ -49,7 +49,11 @@ def unseen():
 
 def scores_of(fusion, unseen):
     writers = torch.arange(len(UNSEEN))
-    return fusion.fit(unseen[0], writers.repeat_interleave(5)).score_claims(unseen[1], writers.repeat_interleave(6)).numpy()
+    return (
+        fusion.fit(unseen[0], writers.repeat_interleave(5))
+        .score_claims(unseen[1], writers.repeat_interleave(6))
+        .numpy()
+    )
 
 
 def test_training_with_a_metric_and_an_encoder_tells_forgeries_of_other_writers(development, unseen, monkeypatch):
@@ -83,13 +87,19 @@ def test_the_regression_is_scikit_learns_and_keeps_distances_falling():
     terms = dict(zip("abc", values.T, strict=True))
     found = fit_logistic(terms, labels, shares, 1e-9, falling={"a", "c"})
     oracle = LogisticRegression(C=1e9, tol=1e-10).fit(values[:, :2], labels, shares)
-    assert found == pytest.approx(dict(zip(["constant", "a", "b"], [*oracle.intercept_, *oracle.coef_[0]], strict=True)), abs=1e-3)
+    assert found == pytest.approx(
+        dict(zip(["constant", "a", "b"], [*oracle.intercept_, *oracle.coef_[0]], strict=True)), abs=1e-3
+    )
 
 
 def test_the_metric_finds_the_direction_in_which_forgeries_stray():
     random, writers, genuine = np.random.default_rng(0), np.arange(800) % 20, np.arange(800) // 20 % 2 == 0
     noise = random.normal(0, 10, (800, 30))
     noise[~genuine, 0] *= 6
-    matrix = learn_matrix(torch.from_numpy(noise + random.normal(0, 50, (20, 30))[writers])[:400], writers[:400], genuine[:400])
-    plain, learnt = (roc_auc_score(~genuine[400:], np.linalg.norm(each, axis=1)) for each in (noise[400:], noise[400:] @ matrix))
+    matrix = learn_matrix(
+        torch.from_numpy(noise + random.normal(0, 50, (20, 30))[writers])[:400], writers[:400], genuine[:400]
+    )
+    plain, learnt = (
+        roc_auc_score(~genuine[400:], np.linalg.norm(each, axis=1)) for each in (noise[400:], noise[400:] @ matrix)
+    )
     assert learnt > plain + 0.03

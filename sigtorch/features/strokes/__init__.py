@@ -40,7 +40,7 @@ class StrokeFeatures:
     The rows can be turned to undo a scan's tilt. `upright` rows can't: they are the ones that `Matcher` reads.
     """
 
-    upright: bool = True
+    upright: bool = False
 
     def __post_init__(self) -> None:
         require_choice("strokes.upright", self.upright, False, True)

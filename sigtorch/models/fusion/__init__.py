@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Fusion:
     """A claim's score depends on the probe and that writer's references alone. Above 0 it favours the writer."""
 
-    reads: ClassVar = StrokeFeatures
+    reads: ClassVar = StrokeFeatures()
     per_writer: ClassVar[bool] = True
     likelihood_ratios: ClassVar[bool] = True
 
@@ -34,7 +34,7 @@ class Fusion:
     @property
     def seen(self) -> np.ndarray:
         """The identities of the genuine scans that the shipped weights were fitted on, if they are in use."""
-        return np.load(SHIPPED_SEEN) if self.weights.strokes == shipped().strokes else np.empty(0, np.uint64)
+        return np.load(SHIPPED_SEEN) if self.weights.forgers == shipped().forgers else np.empty(0, np.uint64)
 
     def fit(self, features: Tensor, writers: Tensor) -> FusionModel:
         return OverFeatures(self.weights, self.threshold, features, writers)

@@ -6,9 +6,9 @@ import numpy as np
 
 from sigtorch.features.strokes.turning import TURNS
 from sigtorch.models.fusion.gallery import Claims, Gallery
-from sigtorch.models.fusion.gate import fit_claims
+from sigtorch.models.fusion.gate import best_turns
 
-MEASURES = ("size", "pen", "length", "elongation")
+MEASURES = ("size", "pen", "elongation")
 MOST_HELD_OUT = 12  # references tried against the others: more would cost their square, and add little
 OUTLIER = 0.15  # a held-out distance counts at most this far above their median, so a misfiled scan loosens little
 PAIRS_AT_ONCE = 1 << 16
@@ -18,24 +18,39 @@ Columns = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Cues:
-    """A value for each claim. All but `tilt` are natural logarithms, or differences of them."""
+    """A value for each claim. Distances are natural logarithms, and changes are differences of them."""
 
     references: int
     distances: Columns
     usual: Columns  # the same distances among the references, each held out in turn; empty if there is one
     changes: Columns  # (claims, k): how much each of MEASURES is above each reference's
     tilt: np.ndarray  # degrees that the probe was turned by
+    length: np.ndarray  # the references' median measure of it
 
 
-def cues_of(gallery: Gallery, claims: Claims, turns: np.ndarray) -> Cues:
-    references = claims.references[claims.sets]
+def facing(gallery: Gallery, claims: Claims) -> Claims:
+    """Of two images, the one with more ink for its size stands as the reference, so that their order can't matter."""
+    if claims.references.shape[1] > 1:
+        return claims
+    probes, references, measures = claims.probes, claims.references[claims.sets, 0], gallery.measures
+    swap = np.zeros(len(probes), bool)
+    for measure in (measures.x, measures.size, measures.length):  # each leaves its ties to the one before
+        swap = np.where(measure[probes] == measure[references], swap, measure[probes] > measure[references])
+    sets, which = np.unique(np.where(swap, probes, references), return_inverse=True)
+    return Claims(np.where(swap, references, probes), which, sets[:, None])
+
+
+def cues_of(gallery: Gallery, claims: Claims, usual: Columns) -> Cues:
+    """`usual` has a value for each set of references."""
+    references, turns = claims.references[claims.sets], best_turns(gallery, claims)
     measured = {name: getattr(gallery.measures, name) for name in MEASURES}
     return Cues(
         references=references.shape[1],
         distances=_distances(gallery, claims, turns),
-        usual={name: values[claims.sets] for name, values in _usual(gallery, claims.references).items()},
+        usual={name: values[claims.sets] for name, values in usual.items()},
         changes={name: values[claims.probes, None] - values[references] for name, values in measured.items()},
         tilt=np.abs(TURNS)[turns],
+        length=np.median(gallery.measures.length[claims.references], 1)[claims.sets],
     )
 
 
@@ -48,13 +63,14 @@ def _distances(gallery: Gallery, claims: Claims, turns: np.ndarray) -> Columns:
     return {name: np.concatenate([part[name] for part in found])[order.argsort()] for name in found[0]}
 
 
-def _usual(gallery: Gallery, references: np.ndarray) -> Columns:
+def usual_distances(gallery: Gallery, references: np.ndarray) -> Columns:
+    """For each of the (sets, k) references: the mean distance of one of them from the others."""
     count, k = references.shape
     if k == 1:
         return {}
     held = np.linspace(0, k - 1, min(k, MOST_HELD_OUT)).round().astype(int)
     others = np.nonzero(np.arange(k) != held[:, None])[1].reshape(len(held), k - 1)
     claims = Claims(references[:, held].ravel(), np.arange(count * len(held)), references[:, others].reshape(-1, k - 1))
-    found = _distances(gallery, claims, fit_claims(gallery, claims).turns)
+    found = _distances(gallery, claims, best_turns(gallery, claims))
     by_set = {name: values.reshape(count, -1) for name, values in found.items()}
     return {name: np.minimum(each, np.median(each, 1)[:, None] + OUTLIER).mean(1) for name, each in by_set.items()}

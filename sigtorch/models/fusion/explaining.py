@@ -13,13 +13,14 @@ from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.matching import DEPTH, STRIDE, UNIT, distances, match
 from sigtorch.models.fusion.cues import Cues
 from sigtorch.models.fusion.gallery import Claims, Gallery
-from sigtorch.models.fusion.gate import fit_claims
-from sigtorch.models.fusion.weights import Weights
+from sigtorch.models.fusion.gate import best_turns
+from sigtorch.models.fusion.terms import forger_terms
+from sigtorch.models.fusion.weights import SUREST, Weights
 
 # Each reason answers for the terms whose names hold one of its words.
 REASONS = {
-    "another shape": ("outline", "forward", "elongation", "habits"),
-    "missing strokes": ("backward", "length"),
+    "another shape": ("outline", "forward", "habits"),
+    "missing strokes": ("backward",),
     "another stroke quality": ("patterns",),
     "another size": ("size",),
 }
@@ -28,11 +29,12 @@ SECOND_REASON = 0.5  # is given too if it weighs this much beside the first
 CLOSE, DISTANT = 0.35, 0.95  # patch distances of quality 1 and 0: a genuine stroke's, and that of unrelated ones
 
 
-def reasons(weights: Weights, cues: Cues, stopped: np.ndarray, accepted: np.ndarray) -> list[str]:
-    """Terms are measured from a typical genuine signature's, so the most negative are what the probe lacks."""
-    costs = np.zeros((len(stopped), len(REASONS)))
-    for name, values in weights.contributions(cues).items():
-        if not name.startswith("usual"):
+def reasons(weights: Weights, cues: Cues, threshold: float) -> list[str]:
+    """Distances are measured from the references' usual ones, so the most negative terms are what the probe lacks."""
+    accepted, strange = weights.scores(cues) >= threshold, weights.against_strangers(cues) < -SUREST
+    costs = np.zeros((len(accepted), len(REASONS)))
+    for name, values in weights.forgers.weighed(forger_terms(cues, weights.typical), cues.references).items():
+        if name.endswith("distance"):
             costs -= np.outer(values, [any(word in name for word in words) for words in REASONS.values()])
 
     def worst(cost: np.ndarray) -> str:
@@ -41,7 +43,7 @@ def reasons(weights: Weights, cues: Cues, stopped: np.ndarray, accepted: np.ndar
         return " and ".join(list(REASONS)[index] for index in chosen)
 
     return [
-        ALIKE if fine else FAR if far else worst(cost) for cost, far, fine in zip(costs, stopped, accepted, strict=True)
+        ALIKE if fine else FAR if far else worst(cost) for cost, far, fine in zip(costs, strange, accepted, strict=True)
     ]
 
 
@@ -60,7 +62,7 @@ def match_strokes(probe: Tensor, references: Tensor) -> StrokeMatch:
     """From a row of stroke features and a table of them. A probe's stroke may find its match in any reference."""
     rows, k = torch.cat([references, probe[None]]).cpu(), len(references)
     gallery, theirs, own = Gallery([rows], Backend.choose("cpu")), np.arange(k), np.full(k, k)
-    (turn,) = fit_claims(gallery, Claims(own[:1], theirs[:1], theirs[None])).turns
+    (turn,) = best_turns(gallery, Claims(own[:1], theirs[:1], theirs[None]))
     patches = parts(rows).patches
     views, order = turned(patches, torch.tensor([UNTURNED] * k + [turn]), (harmonics.HEIGHT, harmonics.WIDTH))
     ahead, behind = (distances(match(views, *pair)).numpy() / UNIT for pair in ((own, theirs), (theirs, own)))

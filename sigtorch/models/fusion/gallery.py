@@ -24,6 +24,7 @@ T = TypeVar("T")
 VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.6 and 0.75 GB at most
 VIEWS_AT_ONCE = {"cpu": 16, "cuda": 4096}  # on a CPU, what fits in its cache
 PAIRS_AT_ONCE = {"cpu": 256, "cuda": 65_536}
+ENCODER = "encoder"  # the name of its distance
 RIDGE_SHARE = 0.5  # of the references' mean squared distance: they show only some of the ways in which a hand varies
 LEAST_DISTANCE = 1e-3  # of a patch, which a copy reaches; vectors are whole numbers, and have 1
 
@@ -77,7 +78,7 @@ class Gallery:
         for kind, (patches, matches) in enumerate(zip(self._views.columns[1:], self._pairs.columns[1:], strict=True)):
             forward = blend_distances(patches, own, theirs, matches, towards, self.backend).cpu().numpy()
             backward = backward_distance(scalars[towards, len(self.vector_sizes) + kind])
-            found |= {"encoder": forward + backward} if kind else {"forward": forward, "backward": backward}
+            found |= {ENCODER: forward + backward} if kind else {"forward": forward, "backward": backward}
         squares = scalars[:, : len(self.vector_sizes)]
         inner, outer = np.moveaxis(squares[among], -1, 1), np.moveaxis(squares[towards], -1, 1)
         apart = discounted_distance(inner, outer, claims.sets, RIDGE_SHARE * inner.mean((2, 3)) + 1).clip(1)

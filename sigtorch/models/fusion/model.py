@@ -6,17 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sigtorch.features.strokes.outline import LENGTH
 from sigtorch.kernels.backend import Backend
-from sigtorch.models.fusion.cues import cues_of
+from sigtorch.models.fusion.cues import Columns, Cues, cues_of, facing, usual_distances
 from sigtorch.models.fusion.explaining import reasons
 from sigtorch.models.fusion.gallery import Claims, Gallery
-from sigtorch.models.fusion.gate import Fit, Outlines, all_gaps, facing, fit_claims, outlines_of
-from sigtorch.models.fusion.weights import Weights
+from sigtorch.models.fusion.gate import Outlines, outlines_of, squared_distances
+from sigtorch.models.fusion.weights import SUREST, Weights
 
-# No fit on some hundreds of writers can tell odds beyond e**12, so scores level off towards this, in the same order.
-# The claims that the gate stops lie below it, in the order of their outlines.
-SUREST = 12.0
-GAP_WEIGHT = 4.0  # for each factor of e in the gap: about what the fitted weights give the outline
+# A probe that no writer within reach accepts is tried on the nearest others too, up to this many references.
+SHORTLIST_REFERENCES, SHORTEST_LIST = 48, 3
 
 
 class FusionModel:
@@ -27,19 +26,22 @@ class FusionModel:
         owners = writers.cpu().numpy()
         self._counts = np.bincount(owners)
         self._references, self._firsts = references[owners.argsort(stable=True)], self._counts.cumsum() - self._counts
-        self._outlines: dict[int, Outlines] = {}
+        self._outlines: dict[int, Outlines] = {}  # by number of references
+        self._usual: Columns = {}  # a value a writer, once it has been claimed
+        self._has_usual = np.zeros(len(self._counts), bool)
 
     def score(self, features: Tensor) -> Tensor:
-        """Only the shortlist that passes the gate is matched."""
+        """A shortlist of writers gets the scores of `score_claims`. The rest rank below them all, by their outlines."""
         gallery, probes = self._with_probes(features)
-        gaps = np.empty((len(probes), len(self._counts)))
-        for k in np.unique(self._counts).tolist():
-            writers = np.flatnonzero(self._counts == k)
-            if k not in self._outlines:
-                self._outlines[k] = outlines_of(gallery, self._sets(writers, k))
-            gaps[:, writers] = all_gaps(gallery, probes, self._sets(writers, k), self._outlines[k])
-        scores, (near, claimed) = _stopped(gaps), np.nonzero(gaps <= 1)
-        scores[near, claimed] = self._scores(gallery, probes[near], claimed)
+        squares, reaches = self._outline_distances(gallery, probes)
+        scores, within = -SUREST - np.sqrt(squares, dtype=float) / LENGTH, squares <= reaches
+        rows, writers = within.nonzero()
+        scores[rows, writers] = self._scores(gallery, probes[rows], writers)
+        unknown = np.flatnonzero(scores.max(1) < 0)
+        last = min(max(SHORTLIST_REFERENCES // int(np.median(self._counts)), SHORTEST_LIST), len(reaches)) - 1
+        farthest = np.partition(squares[unknown], last)[:, last, None]
+        rows, writers = np.nonzero((squares[unknown] <= farthest) & ~within[unknown])
+        scores[unknown[rows], writers] = self._scores(gallery, probes[unknown[rows]], writers)
         return torch.from_numpy(scores).to(features.device)
 
     def score_claims(self, features: Tensor, writers: Tensor) -> Tensor:
@@ -47,36 +49,49 @@ class FusionModel:
 
     def reasons(self, features: Tensor, writers: Tensor) -> list[str]:
         """For each claim, in a few words, what decided it."""
-        (gallery, probes), claimed = self._with_probes(features), writers.cpu().numpy()
-        accepted, words = self._scores(gallery, probes, claimed) >= self._threshold, np.empty(len(probes), object)
-        for chosen, claims, fit in self._by_count(gallery, probes, claimed):
-            words[chosen] = reasons(self._weights, cues_of(gallery, claims, fit.turns), fit.gaps > 1, accepted[chosen])
+        words = np.empty(len(features), object)
+        for chosen, cues in self._cues(*self._with_probes(features), writers.cpu().numpy()):
+            words[chosen] = reasons(self._weights, cues, self._threshold)
         return words.tolist()
 
     def _with_probes(self, features: Tensor) -> tuple[Gallery, np.ndarray]:
         raise NotImplementedError
 
+    def _outline_distances(self, gallery: Gallery, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(probes, writers) squared distances, and each writer's reach."""
+        squares, reaches = np.empty((len(probes), len(self._counts)), np.float32), np.empty(len(self._counts))
+        for k in np.unique(self._counts).tolist():
+            writers = np.flatnonzero(self._counts == k)
+            if k not in self._outlines:
+                self._outlines[k] = outlines_of(gallery, self._sets(writers))
+            means, reaches[writers] = self._outlines[k]
+            squares[:, writers] = squared_distances(gallery, probes, means)
+        return squares, reaches
+
     def _scores(self, gallery: Gallery, probes: np.ndarray, writers: np.ndarray) -> np.ndarray:
         scores = np.empty(len(probes))
-        for chosen, claims, fit in self._by_count(gallery, probes, writers):
-            scores[chosen], near = _stopped(fit.gaps), fit.gaps <= 1
-            if near.any():
-                ratios = self._weights.log_ratios(cues_of(gallery, claims.select(near), fit.turns[near]))
-                scores[chosen[near]] = ratios / np.hypot(1, ratios / SUREST)
+        for chosen, cues in self._cues(gallery, probes, writers):
+            scores[chosen] = self._weights.scores(cues)
         return scores
 
-    def _by_count(
-        self, gallery: Gallery, probes: np.ndarray, writers: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Claims, Fit]]:
+    def _cues(self, gallery: Gallery, probes: np.ndarray, writers: np.ndarray) -> Iterator[tuple[np.ndarray, Cues]]:
         """The claims on writers with equally many references go together, with their positions among all."""
-        for k in np.unique(self._counts[writers]).tolist():
+        for k in np.unique(self._counts[writers]):
             chosen = np.flatnonzero(self._counts[writers] == k)
             claimed, sets = np.unique(writers[chosen], return_inverse=True)
-            claims = facing(gallery, Claims(probes[chosen], sets, self._sets(claimed, k)))
-            yield chosen, claims, fit_claims(gallery, claims)
+            claims = facing(gallery, Claims(probes[chosen], sets, self._sets(claimed)))
+            yield chosen, cues_of(gallery, claims, self._usual_of(gallery, claimed) if k > 1 else {})
 
-    def _sets(self, writers: np.ndarray, k: int) -> np.ndarray:
-        return self._references[self._firsts[writers, None] + np.arange(k)]
+    def _usual_of(self, gallery: Gallery, writers: np.ndarray) -> Columns:
+        if len(new := writers[~self._has_usual[writers]]):
+            for name, values in usual_distances(gallery, self._sets(new)).items():
+                self._usual.setdefault(name, np.empty(len(self._counts)))[new] = values
+            self._has_usual[new] = True
+        return {name: values[writers] for name, values in self._usual.items()}
+
+    def _sets(self, writers: np.ndarray) -> np.ndarray:
+        """(writers, k) rows, for writers who all have k references."""
+        return self._references[self._firsts[writers, None] + np.arange(self._counts[writers[0]])]
 
 
 class OverRows(FusionModel):
@@ -96,7 +111,3 @@ class OverFeatures(FusionModel):
     def _with_probes(self, features: Tensor) -> tuple[Gallery, np.ndarray]:
         gallery = Gallery([self._features, features], self._backend, self._weights.metric)
         return gallery, len(self._features) + np.arange(len(features))
-
-
-def _stopped(gaps: np.ndarray) -> np.ndarray:
-    return -SUREST - GAP_WEIGHT * np.log(gaps.clip(1))

@@ -25,12 +25,10 @@ def main(arguments: list[str]) -> None:
     roots, _, patterns = zip(*(argument.partition("=") for argument in arguments), strict=True)
     options = Options(backend=Backend.choose(), cache=default_folder())
     development = load_development(roots, options=options, pattern=[each or None for each in patterns], writers="odd")
-    weights = train(replace(development, requests=(Request("strokes", StrokeFeatures(upright=False)),)), metric=False)
-    tables = {
-        key: {name: round(value, DECIMALS) for name, value in table.items()}
-        for key, table in asdict(weights.strokes).items()
-    }
-    SHIPPED.write_text(json.dumps(tables, indent=2) + "\n")
+    weights = train(replace(development, requests=(Request("strokes", StrokeFeatures()),)), metric=False)
+    tables = {name: value for name, value in asdict(weights).items() if value is not None}
+    rounded = json.loads(json.dumps(tables), parse_float=lambda text: round(float(text), DECIMALS))
+    SHIPPED.write_text(json.dumps(rounded, indent=2) + "\n")
     np.save(SHIPPED_SEEN, np.unique(development.identities[development.genuine]))
 
 

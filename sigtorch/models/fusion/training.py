@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,14 +10,13 @@ import torch
 from sigtorch.errors import SigtorchError
 from sigtorch.features.strokes import parts
 from sigtorch.models.development import Development
-from sigtorch.models.fusion.cues import Columns, Cues, cues_of
-from sigtorch.models.fusion.gallery import Gallery
-from sigtorch.models.fusion.gate import facing, fit_claims
+from sigtorch.models.fusion.cues import Columns, Cues, cues_of, facing, usual_distances
+from sigtorch.models.fusion.gallery import ENCODER, Gallery
 from sigtorch.models.fusion.logistic import CONSTANT, fit_logistic
 from sigtorch.models.fusion.metric import Metric, learn_matrix
-from sigtorch.models.fusion.terms import terms
-from sigtorch.models.fusion.trials import SHARES, STRANGER, Scans, choose_scans, draw_trials
-from sigtorch.models.fusion.weights import Regression, Table, Weights, encoder_terms, without_encoder
+from sigtorch.models.fusion.terms import Table, captures, encoder_terms, forger_terms, stranger_terms
+from sigtorch.models.fusion.trials import SHARES, Labels, Scans, choose_scans, draw_trials
+from sigtorch.models.fusion.weights import Regression, Weights
 from sigtorch.seeding import stream
 
 LEAST_WRITERS, LEAST_GENUINE = 2, 3  # a claim on two references needs three scans, and a stranger another writer
@@ -31,24 +31,12 @@ class Evidence:
     """Trials with one number of references, and their cues."""
 
     cues: Cues
-    genuine: np.ndarray
-    kinds: np.ndarray
-    origins: np.ndarray
+    labels: Labels
 
 
 def train(development: Development, *, metric: bool = True) -> Weights:
     _require_enough(development)
-    scans = choose_scans(development)
-    evidence, learnt = gather(development, scans, metric=metric)
-    strokes = fit_regression(development, evidence, lambda cues, typical: terms(without_encoder(cues), typical), RIDGE)
-    weights = Weights(strokes=strokes, metric=learnt)
-    if not parts(scans.table).learnt.shape[1]:
-        return weights
-
-    def second_terms(cues: Cues, typical: Table) -> Columns:
-        return encoder_terms(cues, weights.log_ratios(cues), typical)
-
-    return replace(weights, encoder=fit_regression(development, evidence, second_terms, ENCODER_RIDGE, fresh=True))
+    return fit_weights(development, *gather(development, choose_scans(development), metric=metric))
 
 
 def _require_enough(development: Development) -> None:
@@ -84,53 +72,86 @@ def gather(development: Development, scans: Scans, *, metric: bool) -> tuple[lis
 
 
 def _evidence(development: Development, scans: Scans, writers: np.ndarray, metric: Metric | None) -> list[Evidence]:
-    """Of all trials, gated or not: a weight must be known beyond the gate, for writers who vary more than these."""
     gallery, found = Gallery([scans.table], development.backend, metric), []
     for trials in draw_trials(development, scans, writers):
         claims = facing(gallery, trials.claims)
-        cues = cues_of(gallery, claims, fit_claims(gallery, claims).turns)
-        found.append(Evidence(cues, trials.genuine, trials.kinds, trials.origins))
+        cues = cues_of(gallery, claims, usual_distances(gallery, claims.references))
+        found.append(Evidence(cues, trials.labels))
     return found
 
 
-def fit_regression(
-    development: Development,
-    evidence: Sequence[Evidence],
-    terms_of: Callable[[Cues, Table], Columns],
-    ridge: float,
-    *,
-    fresh: bool = False,
-) -> Regression:
-    """With `fresh`, on the writers that no extractor was trained on."""
-    one, several = ([each for each in evidence if (each.cues.references == 1) == alone] for alone in (True, False))
-    typical = {
-        name: float(np.median(np.concatenate([each.cues.distances[name][each.genuine] for each in several])))
-        for name in several[0].cues.distances
-    }
+def fit_weights(development: Development, evidence: Sequence[Evidence], metric: Metric | None) -> Weights:
+    genuine = [
+        {n: v[each.labels.genuine] for n, v in each.cues.distances.items()} for each in evidence if each.cues.usual
+    ]
+    typical = {name: float(np.median(values)) for name, values in _joined(genuine).items()}
 
-    def fit(group: list[Evidence]) -> Table:
-        columns = [terms_of(each.cues, typical) for each in group]
-        genuine, kinds, origins = (
-            np.concatenate([getattr(each, name) for each in group]) for name in ("genuine", "kinds", "origins")
-        )
-        used = development.fresh[origins] if fresh else np.ones(len(origins), bool)
-        found = {name: np.concatenate([each[name] for each in columns])[used] for name in columns[0]}
-        return _fit(development, found, genuine[used], kinds[used], origins[used], ridge)
+    def fit(
+        terms: Callable[[Cues], Columns], choose: Callable[[Labels], np.ndarray], ridge: float, frr: float = 0
+    ) -> Regression:
+        tables = []
+        for alone in (True, False):
+            group = [each for each in evidence if (each.cues.references == 1) == alone]
+            labels = Labels(**_joined([each.labels._asdict() for each in group]))
+            used, columns = choose(labels), _joined([terms(each.cues) for each in group])
+            chosen = Labels(*(values[used] for values in labels))
+            tables.append(
+                _fit(development, {name: values[used] for name, values in columns.items()}, chosen, ridge, frr)
+            )
+        return Regression(one=tables[0], several=tables[1])
 
-    return Regression(typical=typical, one=fit(one), several=fit(several))
+    weights = Weights(
+        typical=typical,
+        forgers=fit(partial(forger_terms, typical=typical), _of_forgers, RIDGE, UNFORGED_FRR),
+        strangers=fit(partial(stranger_terms, typical=typical), lambda labels: ~labels.forged, RIDGE),
+        metric=metric,
+    )
+    if ENCODER not in typical:
+        return weights
+
+    def of_fresh_writers(labels: Labels) -> np.ndarray:
+        return _of_forgers(labels, development.fresh[labels.origins])
+
+    second = fit(
+        lambda cues: encoder_terms(cues, typical, weights.against_forgers(cues)),
+        of_fresh_writers,
+        ENCODER_RIDGE,
+        UNFORGED_FRR,
+    )
+    return replace(weights, encoder=second)
 
 
-def _fit(
-    development: Development, found: Columns, genuine: np.ndarray, kinds: np.ndarray, origins: np.ndarray, ridge: float
-) -> Table:
+def _of_forgers(labels: Labels, among: np.ndarray | bool = True) -> np.ndarray:
+    """Strangers stand in for forgers only if there are none."""
+    others = labels.forged if (labels.forged & among).any() else ~labels.genuine
+    return (labels.genuine | others) & among
+
+
+def _joined(parts: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _fit(development: Development, terms: Columns, labels: Labels, ridge: float, unforged_frr: float) -> Table:
+    """Each class weighs a half, and within it each set the same, whatever their sizes."""
+    genuine, kinds, origins = labels
     if genuine.all() or not genuine.any():
-        raise SigtorchError(f"{development.name} has too few writers to train on: add more of each set, or forgeries")
-    groups = np.unique(np.column_stack([development.sets[origins], genuine, kinds]), axis=0, return_inverse=True)[1]
+        raise SigtorchError(f"{development.name} has too few writers to train on: it needs two of one data set")
+    groups = np.ravel_multi_index(
+        (development.sets[origins], genuine, kinds), (development.sets.max() + 1, 2, len(SHARES))
+    )
     shares = SHARES[kinds] / np.bincount(groups)[groups]
     shares /= 2 * np.bincount(genuine, shares)[genuine.astype(int)]
-    falling = {name for name in found if name.endswith("distance")}
-    weights = fit_logistic(found, genuine, shares, ridge / len(np.unique(development.writers[origins])), falling)
-    if (genuine | (kinds == STRANGER)).all():
-        scores = np.sum([weight * found[name][genuine] for name, weight in weights.items()], 0)
-        weights[CONSTANT] -= max(float(np.quantile(scores, UNFORGED_FRR)), 0)
+    shares = _without_bias(shares, genuine, captures(terms))
+    falling = {name for name in terms if name.endswith("distance")}
+    weights = fit_logistic(terms, genuine, shares, ridge / len(np.unique(development.writers[origins])), falling)
+    if unforged_frr and not labels.forged.any():
+        scores = np.sum([weight * terms[name][genuine] for name, weight in weights.items()], 0)
+        weights[CONSTANT] -= max(float(np.quantile(scores, unforged_frr)), 0)
     return weights
+
+
+def _without_bias(shares: np.ndarray, genuine: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Equal classes within each stratum. Forgers often use another pen, but that must not count against a probe."""
+    cells = 2 * strata + genuine
+    totals = np.bincount(cells, shares, 2 * strata.max() + 2).reshape(-1, 2)
+    return shares * totals.mean(1)[strata] / totals.ravel()[cells]

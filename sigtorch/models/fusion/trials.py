@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,9 +24,9 @@ ALTERATIONS = (
 )
 COUNTS = (1, 1, 1, 1, 2, 3, 5, 8, 12)  # references in each draw. One alone has weights of its own, so it gets more
 STRANGERS = 4  # other writers' signatures tried against each draw
-# How much each kind of trial counts, among a set's genuine ones or among its others.
+# How much each kind of trial counts, among a set's genuine ones or among its forgeries. Strangers are a class apart.
 PLAIN, ALTERED_PROBE, MIXED_REFERENCES, STRANGER = range(4)
-SHARES = np.array([0.6, 0.25, 0.15, 0.05])
+SHARES = np.array([0.5, 0.35, 0.15, 1.0])
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,23 @@ class Scans:
     copies: np.ndarray  # for each plain row, its altered copy's, or -1
 
 
-@dataclass(frozen=True)
-class Trials:
-    """With one number of references. A value for each claim."""
+class Labels(NamedTuple):
+    """A value for each claim."""
 
-    claims: Claims
     genuine: np.ndarray
     kinds: np.ndarray  # PLAIN and so on
     origins: np.ndarray  # the development row of a reference, which gives the claimed writer and the set
+
+    @property
+    def forged(self) -> np.ndarray:
+        return ~self.genuine & (self.kinds != STRANGER)
+
+
+class Trials(NamedTuple):
+    """With one number of references."""
+
+    claims: Claims
+    labels: Labels
 
 
 def choose_scans(development: Development) -> Scans:
@@ -77,41 +87,38 @@ def _some_rows(development: Development, writer: int, random: np.random.Generato
 def draw_trials(development: Development, scans: Scans, writers: np.ndarray) -> Iterator[Trials]:
     """For each number of references that some of these writers have a genuine scan to spare for."""
     random = np.random.default_rng(stream("fusion trials", development.seed))
-    plain = scans.origins[: len(scans.copies)]
-    owners, genuine, sets = development.writers[plain], development.genuine[plain], development.sets[plain]
+    owners, genuine = development.writers[scans.origins], development.genuine[scans.origins]
     for k in np.unique(COUNTS):
-        references: list[np.ndarray] = []
-        claims: list[np.ndarray] = []  # rows of probe, set of references, label and kind
-        for writer in np.repeat(writers, COUNTS.count(k)):
-            rows = random.permutation(np.flatnonzero(owners == writer))
-            own = rows[genuine[rows]][: k + 1]
-            if len(own) <= k:
-                continue
-            probes = np.setdiff1d(rows, own[:k])
-            others = np.flatnonzero(genuine & (owners != writer) & (sets == sets[own[0]]))
-            strangers = random.choice(others, min(STRANGERS, len(others)), replace=False)
-            has_copy = probes[scans.copies[probes] >= 0]
-            kinds = {PLAIN: (probes, genuine[probes]), ALTERED_PROBE: (scans.copies[has_copy], genuine[has_copy])}
-            kinds[STRANGER] = strangers, np.zeros(len(strangers), bool)
-            claims += [_columns(rows, len(references), labels, kind) for kind, (rows, labels) in kinds.items()]
-            references.append(own[:k])
-            if k > 1 and (mixed := _mixed(own[:k], scans.copies, random)) is not None:
-                tried = _mixed(probes, scans.copies, random)
-                claims.append(
-                    _columns(probes if tried is None else tried, len(references), genuine[probes], MIXED_REFERENCES)
-                )
-                references.append(mixed)
-        if references:
-            probes, which, labels, kinds_of = np.concatenate(claims).T
-            drawn = np.stack(references)
-            yield Trials(Claims(probes, which, drawn), labels == 1, kinds_of, scans.origins[drawn[which, 0]])
+        draws = [
+            draw
+            for writer in np.repeat(writers, COUNTS.count(k))
+            for draw in _draws(development, scans, writer, k, random)
+        ]
+        if draws:
+            references = np.stack([own for own, _ in draws])
+            tried = [(rows, number, kind) for number, (_, kinds) in enumerate(draws) for kind, rows in kinds.items()]
+            probes, sets, kinds = np.hstack([np.broadcast_arrays(*columns) for columns in tried])
+            claimed = references[sets, 0]
+            labels = Labels(genuine[probes] & (owners[probes] == owners[claimed]), kinds, scans.origins[claimed])
+            yield Trials(Claims(probes, sets, references), labels)
 
 
-def _columns(probes: np.ndarray, references: int, labels: np.ndarray, kind: int) -> np.ndarray:
-    return np.column_stack(np.broadcast_arrays(probes, references, labels, kind))
+def _draws(
+    development: Development, scans: Scans, writer: int, k: int, random: np.random.Generator
+) -> Iterator[tuple[np.ndarray, dict[int, np.ndarray]]]:
+    """k of a writer's genuine scans, as they are and then with some altered, each with its probes by kind of trial."""
+    plain = scans.origins[: len(scans.copies)]
+    own, genuine, sets = development.writers[plain] == writer, development.genuine[plain], development.sets[plain]
+    if (own & genuine).sum() <= k:
+        return
+    references = random.choice(np.flatnonzero(own & genuine), k, replace=False)
+    probes = np.setdiff1d(np.flatnonzero(own), references)
+    strangers = random.permutation(np.flatnonzero(genuine & ~own & (sets == sets[references[0]])))[:STRANGERS]
+    yield references, {PLAIN: probes, ALTERED_PROBE: np.setdiff1d(scans.copies[probes], -1), STRANGER: strangers}
+    mixed = _half_altered(references, scans.copies, random)
+    if k > 1 and (mixed != references).any():
+        yield mixed, {MIXED_REFERENCES: _half_altered(probes, scans.copies, random)}
 
 
-def _mixed(rows: np.ndarray, copies: np.ndarray, random: np.random.Generator) -> np.ndarray | None:
-    """About half of the rows give way to their altered copies. None if none does."""
-    swapped = (copies[rows] >= 0) & (random.random(len(rows)) < 0.5)
-    return np.where(swapped, copies[rows], rows) if swapped.any() else None
+def _half_altered(rows: np.ndarray, copies: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    return np.where((copies[rows] >= 0) & (random.random(len(rows)) < 0.5), copies[rows], rows)

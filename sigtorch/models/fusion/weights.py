@@ -1,7 +1,7 @@
-"""What a fusion has learnt, and how it turns cues into a log-likelihood ratio."""
+"""What a fusion has learnt, and how it turns cues into a score."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -10,62 +10,65 @@ import numpy as np
 from sigtorch.errors import SigtorchError
 from sigtorch.models.fusion.cues import Columns, Cues
 from sigtorch.models.fusion.metric import Metric
-from sigtorch.models.fusion.terms import terms
+from sigtorch.models.fusion.terms import Table, encoder_terms, forger_terms, stranger_terms
 
 SHIPPED = Path(__file__).with_name("shipped.json")  # both are made by shipping.py
 SHIPPED_SEEN = Path(__file__).with_name("shipped_seen.npy")
-ENCODER, STROKES = "encoder", "strokes"
 
-Table = dict[str, float]
+# Scores level off towards these, in the same order.
+SUREST = 12.0  # no fit on some hundreds of writers can tell longer odds
+SUREST_FORGERY = 5.0  # a writer's own odd signature looks like a forgery more often than a straight line predicts
+# The ratio against strangers only bounds the other. So it starts later, and then falls fast enough to decide the order.
+STRANGER_MARGIN, STRANGER_SLOPE = 1.0, 3.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Regression:
     """Weights by the term's name, for one reference and for more."""
 
-    typical: Table  # each distance of a typical genuine signature, from which the terms are measured
     one: Table
     several: Table
 
-    def weighed(self, found: Columns, references: int) -> Columns:
+    def weighed(self, terms: Columns, references: int) -> Columns:
         weights = self.one if references == 1 else self.several
-        if unknown := set(weights) - set(found):
-            raise SigtorchError(f"This fusion weighs {min(unknown)!r}, which its features don't give")
-        return {name: weight * found[name] for name, weight in weights.items()}
+        if unknown := set(weights) - set(terms):
+            raise SigtorchError(f"This fusion weighs the {min(unknown)}, which its features don't give")
+        return {name: weight * terms[name] for name, weight in weights.items()}
+
+    def log_ratios(self, terms: Columns, references: int) -> np.ndarray:
+        return np.sum(list(self.weighed(terms, references).values()), 0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Weights:
-    strokes: Regression
+    typical: Table  # each distance of a typical genuine signature, from which the terms are measured
+    forgers: Regression
+    strangers: Regression
     metric: Metric | None = None
-    encoder: Regression | None = None  # a second stage, over the first one's result and the encoder's distances
+    encoder: Regression | None = None
 
-    def contributions(self, cues: Cues) -> Columns:
-        """What each term adds to the first stage's score."""
-        return self.strokes.weighed(terms(without_encoder(cues), self.strokes.typical), cues.references)
+    def against_forgers(self, cues: Cues) -> np.ndarray:
+        ratios = self.forgers.log_ratios(forger_terms(cues, self.typical), cues.references)
+        if self.encoder is None:
+            return ratios
+        return self.encoder.log_ratios(encoder_terms(cues, self.typical, ratios), cues.references)
 
-    def log_ratios(self, cues: Cues) -> np.ndarray:
-        scores = np.sum(list(self.contributions(cues).values()), 0)
-        if self.encoder:
-            found = encoder_terms(cues, scores, self.encoder.typical)
-            scores = np.sum(list(self.encoder.weighed(found, cues.references).values()), 0)
-        return scores
+    def against_strangers(self, cues: Cues) -> np.ndarray:
+        ratios = self.strangers.log_ratios(stranger_terms(cues, self.typical), cues.references)
+        return STRANGER_SLOPE * (ratios + STRANGER_MARGIN)
+
+    def scores(self, cues: Cues) -> np.ndarray:
+        """Against a forger or a stranger: their likelihoods add up, so the likelier one sets the score."""
+        forgers = self.against_forgers(cues)
+        forgers = np.where(forgers < 0, _levelled(forgers, SUREST_FORGERY), forgers)
+        return _levelled(-np.logaddexp(-forgers, -self.against_strangers(cues)), SUREST)
 
 
-def without_encoder(cues: Cues) -> Cues:
-    return replace(cues, distances={name: values for name, values in cues.distances.items() if name != ENCODER})
-
-
-def encoder_terms(cues: Cues, scores: np.ndarray, typical: Table) -> Columns:
-    found = {"constant": np.ones(len(scores)), f"{STROKES} distance": -scores}
-    if ENCODER in cues.distances:
-        found[f"{ENCODER} distance"] = cues.distances[ENCODER] - cues.usual.get(ENCODER, typical[ENCODER])
-    if ENCODER in cues.usual:
-        found[f"usual {ENCODER}"] = cues.usual[ENCODER] - typical[ENCODER]
-        found["few"] = np.full(len(scores), 1 / cues.references)
-    return found
+def _levelled(values: np.ndarray, limit: float) -> np.ndarray:
+    return values / np.hypot(1, values / limit)
 
 
 @cache
 def shipped() -> Weights:
-    return Weights(strokes=Regression(**json.loads(SHIPPED.read_text())))
+    tables = json.loads(SHIPPED.read_text())
+    return Weights(typical=tables.pop("typical"), **{name: Regression(**each) for name, each in tables.items()})
