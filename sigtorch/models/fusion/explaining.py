@@ -15,7 +15,7 @@ from sigtorch.models.fusion.cues import Cues
 from sigtorch.models.fusion.gallery import Claims, Gallery
 from sigtorch.models.fusion.gate import best_turns
 from sigtorch.models.fusion.terms import forger_terms
-from sigtorch.models.fusion.weights import SUREST, Weights
+from sigtorch.models.fusion.weights import SUREST_FORGERY, Weights
 
 # Each reason answers for the terms whose names hold one of its words.
 REASONS = {
@@ -31,7 +31,7 @@ CLOSE, DISTANT = 0.35, 0.95  # patch distances of quality 1 and 0: a genuine str
 
 def reasons(weights: Weights, cues: Cues, threshold: float) -> list[str]:
     """Distances are measured from the references' usual ones, so the most negative terms are what the probe lacks."""
-    accepted, strange = weights.scores(cues) >= threshold, weights.against_strangers(cues) < -SUREST
+    accepted, strange = weights.scores(cues) >= threshold, weights.against_strangers(cues) < -SUREST_FORGERY
     costs = np.zeros((len(accepted), len(REASONS)))
     for name, values in weights.forgers.weighed(forger_terms(cues, weights.typical), cues.references).items():
         if name.endswith("distance"):
