@@ -63,7 +63,7 @@ class TrialMaker:
             sample = read.samples[index]
             if len({(copy.writer, copy.kind == Kind.GENUINE) for copy in copies}) > 1:
                 self.skipped += [Skipped(copy.key, "the same signing has another label too") for copy in copies]
-            elif self.scorer.references(sample.writer).original_of(read.extracted.inks[index]) is not None:
+            elif self.scorer.original_of(sample.writer, read.extracted.inks[index]) is not None:
                 references += len(copies)
             else:
                 (genuine if sample.kind == Kind.GENUINE else forged)[sample.writer].append(index)

@@ -27,7 +27,7 @@ class Decider:
         far = self.judge.far(probes, references)
         verdicts = []
         for row, ink in probes.inked.items():
-            original, accepted = references.original_of(ink), False
+            original, accepted = self.scorer.original_of(writer, ink), False
             if original is not None:
                 reason = COPY.format(original)
             elif far[row]:
@@ -47,6 +47,6 @@ class Decider:
             best = candidates[0]
             references = self.scorer.references(best.writer)
             named = best.score >= self.threshold and not self.judge.far(probes.select([row]), references)[0]
-            writer, original = best.writer if named else None, references.original_of(ink)
+            writer, original = best.writer if named else None, self.scorer.original_of(best.writer, ink)
             identities.append(Identity(probes.names[row], writer, candidates, self.threshold, None, original))
         return identities

@@ -1,6 +1,6 @@
 """A gist is a signature's overall shape in a few hundred bytes: which way its strokes run, and where.
 
-It costs a fiftieth of any method's features and is the same for all methods, so it settles the easy questions of who
+It costs a small part of any method's features and is the same for all methods, so it settles the easy questions of who
 resembles whom. The likeness of two gists is their cosine: about 0.85 for one writer, and 0.45 for two.
 """
 
@@ -58,7 +58,7 @@ def _canvas(ink: StoredInk) -> np.ndarray:
 def _bells(count: int, size: int, width: float) -> Tensor:
     """(count, size): Gaussians spread evenly over `size` positions, each `width` times their spacing wide."""
     centres = (torch.arange(count) + 0.5) * size / count - 0.5
-    return torch.exp(-0.5 * ((centres[:, None] - torch.arange(size)) / (width * size / count)) ** 2)
+    return torch.exp(-0.5 * ((centres[:, None] - torch.arange(size)) / (width * size / count)) ** 2).float()
 
 
 _BLUR_DOWN, _BLUR_ACROSS = _bells(HEIGHT, HEIGHT, BLUR), _bells(WIDTH, WIDTH, BLUR).T

@@ -1,7 +1,7 @@
 """Which writers are one person. Typical shapes find the candidates, and the default method decides."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -26,7 +26,11 @@ class Crowd:
 
     def __init__(self, gists: Mapping[str, np.ndarray], references: Callable[[str], Scans], judge: Judge) -> None:
         self._names, self._references, self._judge = list(gists), references, judge
-        self._shapes = torch.stack([_typical_shape(own) for own in gists.values()])
+        self._gists = gists
+
+    @cached_property
+    def _shapes(self) -> Tensor:
+        return torch.stack([_typical_shape(own) for own in self._gists.values()])
 
     def owner_of(self, scans: Scans, besides: str) -> str | None:
         """The other writer whose signatures these are, if any."""

@@ -18,6 +18,7 @@ from sigtorch.features.strokes.turning import UNTURNED, turned
 from sigtorch.kernels.matching import match, mean_distances
 
 STROKES = Request("strokes", StrokeFeatures(upright=False))
+PROBES_AT_ONCE = 256
 
 # All of these were set on the odd-numbered writers of the public sets. tests/benchmarks/decisions.py measures them.
 NEAREST = 3  # references whose strokes are matched: the rest add only cost
@@ -52,9 +53,10 @@ class Judge:
         far = np.zeros(len(probes), bool)
         if len(probes) and len(references.inked) == len(references):
             doubtful = np.flatnonzero(likeness(probes.gists, references.gists).max(1) < reach.likeness)
-            if len(doubtful):
-                limit = reach.distance if len(references) > 1 else reach.distance_to_one
-                far[doubtful] = self._distances(probes.select(doubtful), references) > limit
+            limit = reach.distance if len(references) > 1 else reach.distance_to_one
+            for start in range(0, len(doubtful), PROBES_AT_ONCE):
+                rows = doubtful[start : start + PROBES_AT_ONCE]
+                far[rows] = self._distances(probes.select(rows), references) > limit
         return far
 
     def strokes(self, scans: Scans) -> Tensor:

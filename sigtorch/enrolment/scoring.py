@@ -12,6 +12,7 @@ from sigtorch.enrolment.gists import directions
 from sigtorch.enrolment.roster import Roster
 from sigtorch.enrolment.scans import Scans
 from sigtorch.errors import SigtorchError
+from sigtorch.extraction.inks import StoredInk
 from sigtorch.methods import Fitted, Rows
 
 # A threshold set against other writers lets most skilled forgeries in, so it is raised until this share of references
@@ -37,6 +38,11 @@ class Scorer:
         self.references: Callable[[str], Scans] = lru_cache(WRITERS_KEPT)(roster.references)
         self._alone = lru_cache(WRITERS_KEPT)(lambda name: self._fit([name]))
         self._together = cache(self._fit_together)
+
+    def original_of(self, name: str, ink: StoredInk) -> str | None:
+        """The reference that `ink` is a copy of, under any of this person's names."""
+        names = self._roster.people[self._roster.writers[name].person]
+        return next(filter(None, (self.references(each).original_of(ink) for each in names)), None)
 
     def claims(self, name: str, probes: Scans) -> np.ndarray:
         fit = self._fit_for(name)

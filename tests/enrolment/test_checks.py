@@ -78,6 +78,7 @@ def test_one_person_under_two_names_is_verified_as_before(any_bank):
     probes = [scan(2, 20), scan(2, 21), scan(2, 20, forged=True), scan(1, 20)]
     assert all(again.verify_many(writer, probes) == any_bank.verify_many(writer, probes) for writer in "12")
     assert again.identify(scan(2, 20), top=2).candidates[1].writer in ("2", "joint")
+    assert again.verify("joint", scan(2, 0)).copy_of == "image 0 of 2"
     alone = again.without("2").verify_many("joint", probes, threshold=again.threshold)
     assert again.verify_many("joint", probes) == alone
 

@@ -38,10 +38,11 @@ def test_a_saved_model_can_lose_and_gain_a_writer(any_bank, path):
         loaded.save(path)
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("method", METHODS)
-def test_format_1_still_opens_and_scores_as_it_did(method):
-    expected = json.loads((FIXTURES / "format1.json").read_text())[method]
-    loaded = Bank.load(FIXTURES / f"format1_{method}.sig")
+def test_a_released_format_still_opens_and_scores_as_it_did(version, method):
+    expected = json.loads((FIXTURES / f"format{version}.json").read_text())[method]
+    loaded = Bank.load(FIXTURES / f"format{version}_{method}.sig")
     assert (loaded.writers, loaded.threshold) == ({"1": 3, "2": 3}, expected["threshold"])
     verdicts = [loaded.verify(writer, FIXTURES / "synthetic_probe.png") for writer in "12"]
     assert [verdict.score for verdict in verdicts] == pytest.approx(expected["scores"], rel=1e-3, abs=1e-3)
@@ -72,9 +73,8 @@ def test_format_1_can_be_saved_and_added_to(method, path):
         lambda b: b.replace(b"0.", b"1.", 1),
     ],
 )
-def test_a_damaged_file_is_named(bank, path, version, damage):
-    bank.save(path)
-    path.write_bytes(damage((path if version == 2 else FIXTURES / "format1_strokes.sig").read_bytes()))
+def test_a_damaged_file_is_named(path, version, damage):
+    path.write_bytes(damage((FIXTURES / f"format{version}_strokes.sig").read_bytes()))
     with pytest.raises(SigtorchError, match=r"bank\.sig is damaged"):
         Bank.load(path)
 
