@@ -10,6 +10,7 @@ from sigtorch.enrolment.scans import Scans
 
 # For the last two of more scans, none of which had a fellow: that is oftener a variable hand than several people.
 WIDEST = replace(WIDE, distance_to_one=1.4)
+NEIGHBOURS = 12  # of the other references, that a group is held against
 
 
 @dataclass(frozen=True)
@@ -28,28 +29,35 @@ def group_by_hand(scans: Scans, trusted: int, judge: Judge) -> Grouped:
     alike = likeness(scans.gists, scans.gists)
     joined = alike >= WIDE.likeness
     joined[:trusted, :trusted] = True
-    groups = _connected(joined)
+    labels = _connected(joined)
     apart: list[list[int]] = []
-    while len(groups) > 1:
-        rows = [row for group in groups for row in group]
-        # The smallest group that isn't trusted; among equals, the one that is least like the rest.
-        bonds = [alike[group][:, np.setdiff1d(rows, group)].max() for group in groups]
-        place = min(range(len(groups)), key=lambda at: (groups[at][0] < trusted, len(groups[at]), bonds[at]))
-        group = groups.pop(place)
-        others = [row for other in groups for row in other]
-        nearest, neighbour = np.unravel_index(alike[group][:, others].argmax(), (len(group), len(others)))
-        if judge.far(scans.select([group[nearest]]), scans.select(others), WIDEST if apart else WIDE)[0]:
-            apart.append(group)
+    rows = np.arange(len(scans))  # not yet set apart
+    while len(np.unique(labels[rows])) > 1:
+        across = np.where(labels[rows, None] == labels[rows], -np.inf, alike[np.ix_(rows, rows)])
+        label = _most_doubtful(labels[rows], across.max(1), trusted)
+        inside = labels[rows] == label
+        closest = across[inside].max(1).argmax()
+        neighbours = rows[~inside][np.argsort(-across[inside][closest, ~inside], stable=True)[:NEIGHBOURS]]
+        if judge.far(scans.select([rows[inside][closest]]), scans.select(neighbours), WIDEST if apart else WIDE)[0]:
+            apart.append(rows[inside].tolist())
+            rows = rows[~inside]
         else:
-            next(other for other in groups if others[neighbour] in other).extend(group)
-    if apart and not trusted and len(groups[0]) == 1:
-        return Grouped(scans, [], groups + apart)
-    return Grouped(scans, groups[0], apart)
+            labels[labels == label] = labels[neighbours[0]]
+    if apart and not trusted and len(rows) == 1:
+        return Grouped(scans, [], [rows.tolist(), *apart])
+    return Grouped(scans, rows.tolist(), apart)
 
 
-def _connected(joined: np.ndarray) -> list[list[int]]:
-    """The connected components of a symmetric graph, each in ascending order."""
+def _connected(joined: np.ndarray) -> np.ndarray:
+    """For each node of a symmetric graph, the lowest node that it is connected to."""
     labels = np.arange(len(joined))
     while not np.array_equal(labels, lowest := np.minimum(labels, np.where(joined, labels, len(labels)).min(1))):
         labels = lowest
-    return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
+    return labels
+
+
+def _most_doubtful(labels: np.ndarray, bonds: np.ndarray, trusted: int) -> int:
+    """The smallest group that isn't trusted. Among equals, the one whose strongest bond to the others is weakest."""
+    groups, sizes = np.unique(labels, return_counts=True)
+    strongest = [bonds[labels == group].max() for group in groups]
+    return groups[np.lexsort((strongest, sizes, groups < trusted))[0]]

@@ -81,9 +81,7 @@ class Vetting:
         crowd = self._crowd({name: hand.scans.select(hand.main) for name, hand in hands.items()})
         own = {name: scans for name, hand in hands.items() if (scans := self._own(name, hand, crowd))}
         people = self._people(own) if own else {}
-        return {
-            name: Writer.pack(scans, people[name]) for name, scans in self._undisputed(own, people).items() if scans
-        }
+        return {name: Writer.pack(scans, people[name]) for name, scans in self._undisputed(own, people).items()}
 
     def _crowd(self, changed: dict[str, Scans]) -> Crowd:
         def references(name: str) -> Scans:
@@ -97,21 +95,24 @@ class Vetting:
         rows, scans = list(hand.main), hand.scans
         owners = [crowd.owner_of(scans.select(group), besides=name) for group in hand.apart]
         for group, owner in zip(hand.apart, owners, strict=True):
-            if owner is None and not hand.main and owners.count(None) == 1:  # all the others are accounted for
-                rows += group
-                continue
-            if owner is None and len(group) > 1:
+            if owner is not None:
+                rows += self._insisted(
+                    scans, group, f"it looks like writer {owner}'s signature, not like writer {name}'s"
+                )
+            elif len(group) > 1:
                 files = ", ".join(scans.names[row] for row in group)
                 self.notes.append(f"Writer {name} is taken to sign in a second style too: {files}.")
                 rows += group
-                continue
-            if owner is not None:
-                doubt = f"it looks like writer {owner}'s signature, not like writer {name}'s"
             elif hand.main:
-                doubt = f"it looks like someone else's signature, not like writer {name}'s others"
+                rows += self._insisted(
+                    scans, group, f"it looks like someone else's signature, not like writer {name}'s"
+                )
+            elif owners.count(None) == 1:  # each of the others is a known writer's
+                rows += group
             else:
-                doubt = f"no two of writer {name}'s scans are alike, so any may be someone else's"
-            rows += [row for row in group if self._despite(scans.names[row], doubt)]
+                rows += self._insisted(
+                    scans, group, f"no two of writer {name}'s scans are alike: any may be someone else's"
+                )
         return scans.select(rows)
 
     def _people(self, own: dict[str, Scans]) -> dict[str, int]:
@@ -133,20 +134,21 @@ class Vetting:
         for name, scans in own.items():
             for digest in self._signing.keys() & scans.digests:
                 claimants[self._signing[digest]][people[name]] = name
+        kept = {}
+        for name, scans in own.items():
+            rows = []
+            for row, digest in enumerate(scans.digests):
+                names = claimants[self._signing.get(digest)].values()
+                doubt = f"the same signing appears under {' and '.join(names)}"
+                rows += self._insisted(scans, [row], doubt) if len(names) > 1 else [row]
+            if rows:
+                kept[name] = scans.select(rows)
+        return kept
 
-        def stays(file: str, digest: bytes) -> bool:
-            names = claimants[self._signing.get(digest)].values()
-            return len(names) < 2 or self._despite(file, f"the same signing appears under {' and '.join(names)}")
-
-        return {
-            name: scans.select([row for row, file in enumerate(scans.names) if stays(file, scans.digests[row])])
-            for name, scans in own.items()
-        }
-
-    def _despite(self, file: str, doubt: str) -> bool:
-        """Whether the file is enrolled. Either way the user hears of it."""
+    def _insisted(self, scans: Scans, rows: list[int], doubt: str) -> list[int]:
+        """The doubtful rows if the user insists, and otherwise none. Either way the user hears of them."""
         if self.insist:
-            self.notes.append(f"{file} is enrolled as you insist, though {doubt}.")
-        else:
-            self.skipped.append(Skipped(file, f"{doubt}. {INSIST}"))
-        return self.insist
+            self.notes += [f"{scans.names[row]} is enrolled as you insist, though {doubt}." for row in rows]
+            return rows
+        self.skipped += [Skipped(scans.names[row], f"{doubt}. {INSIST}") for row in rows]
+        return []
