@@ -20,7 +20,7 @@ from sigtorch.methods import Fitted, Rows
 MIN_FRR = 0.1
 LONE_WRITER_REFERENCES = 3  # for a method that compares writers, and yet has a threshold of its own
 WRITERS_KEPT = 256  # unpacked and fitted, at about 1 MB each
-SHORTLIST = 8  # writers that `identify` scores in full
+SHORTLIST = 10  # writers that `identify` scores in full
 PROBES_AT_ONCE = 256
 
 
