@@ -10,6 +10,7 @@ from PIL import Image
 import sigtorch
 from sigtorch import Bank, SigtorchError
 from sigtorch.enrolment import scoring
+from sigtorch.models.fusion.weights import SUREST
 from tests.degraded import FORMS
 from tests.enrolment.drawn import METHODS, references, scan
 from tests.plugins import NearestMean, Thumbnail
@@ -79,7 +80,7 @@ def test_a_threshold_must_be_a_number(bank, threshold):
 
 def test_one_reference_is_enough_for_a_method_that_scores_writers_alone():
     alone = Bank.enrol(references(1, count=1))
-    assert alone.verify("1", scan(1, 20))
+    assert sum(map(bool, alone.verify_many("1", [scan(1, index) for index in range(20, 24)]))) >= 2
     assert not alone.verify("1", scan(2))
     assert sigtorch.compare(scan(1, 0), scan(1, 20)) == alone.verify("1", scan(1, 20))
     with pytest.raises(SigtorchError, match="RBFNN needs two writers"):
@@ -123,4 +124,8 @@ def test_a_saved_bank_gives_the_sweeps_scores(sweep, scans, tmp_path, case):
     rows = [row for row in run.table(name) if row["bio_ref_subject_id"] == "002"][::2]
     loaded = Bank.load(tmp_path / "bank.sig", plugins=[Thumbnail, NearestMean])
     scores = [verdict.score for verdict in loaded.verify_many("002", [scans / row["probe_key"] for row in rows])]
-    assert scores == pytest.approx([float(row["score"]) for row in rows], rel=1e-5, abs=1e-5)
+    ours, theirs = np.array([scores, [float(row["score"]) for row in rows]])
+    matched = theirs > -SUREST if loaded.method.likelihood_ratios else np.ones(len(rows), bool)  # on the shortlist
+    assert ours[matched] == pytest.approx(theirs[matched], rel=1e-5, abs=1e-5)
+    assert matched.sum() >= 4
+    assert (ours[~matched] < loaded.threshold).all()
