@@ -21,7 +21,7 @@ from sigtorch.evaluation.results import FAR_STEPS
 from sigtorch.reporting.captions import UNITS, differs, marks, printable
 from sigtorch.reporting.contents import Contents, Figure
 from sigtorch.reporting.figures.curves import ROC_SPAN
-from sigtorch.reporting.presentation import HEADINGS, Entry, altered, grouped, kind_of, known
+from sigtorch.reporting.presentation import HEADINGS, Entry, altered, distinct, grouped, kind_of, known
 from sigtorch.reporting.score_files import safe_name
 from sigtorch.reporting.tables.answers import forged_accepted, heading
 from sigtorch.storage import write_whole
@@ -79,6 +79,8 @@ def _run_names(entries: Sequence[Entry]) -> list[Path]:
             if label == "source" or any(differs(rows, label) for rows in grouped(entries, "source"))
         ]
     words = ["features", "classifier", *(["writers"] if differs(entries, "writers") else [])]
+    if "condition" in folders and len(distinct(entries, *words)) == 1:
+        words = []
     names: list[Path] = []
     for entry in entries:
         name = " ".join(entry.labels[word] + UNITS.get(word, "") for word in words if entry.labels[word])

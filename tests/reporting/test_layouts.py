@@ -9,13 +9,14 @@ import numpy as np
 import pypdfium2
 import pytest
 from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from sigtorch.errors import SigtorchError
 from sigtorch.reporting import terminal
 from sigtorch.reporting.contents import Contents
 from sigtorch.reporting.figures.drawing import render
 from sigtorch.reporting.folder import claimed
-from sigtorch.reporting.outputs import show_report
+from sigtorch.reporting.outputs import show_report, write_report
 from sigtorch.reporting.pictures import draw_match, save_picture
 from sigtorch.reporting.presentation import Presentation
 from sigtorch.reporting.tables.table import Table, number
@@ -44,12 +45,16 @@ def test_methods_by_protocols_make_a_grid_with_a_best_in_each_column():
     assert (grid.headings, grid.best) == (["features", "tntn", "tata"], {(0, 1), (1, 2)})
 
 
-def test_conditions_are_set_against_the_plain_probes():
+def test_conditions_are_set_against_the_plain_probes(tmp_path, undrawn):
     rows = [result(condition="plain"), *(result(repeats(-s), condition="tilt", strength=s) for s in (2, 1))]
     report, (plain, worse, bad) = contents(*rows), (row.measures.genuine_accepted_pct for row in rows)
     assert report.answers[0].rows[1][:2] == ["tilt 2", f"{worse:.2f} ({worse - plain:+.2f})"]
     curve = next(plot for plot in report.plots if plot.name == "robustness_tilt").series[0]
     assert (curve.x, curve.y) == ([1, 2], [bad, worse])
+    write_report(tmp_path, report.studies, Presentation())
+    events = EventAccumulator(str(tmp_path / "tensorboard/plain")).Reload()
+    points = events.Scalars("2 tilt, x: strength/genuine accepted %")
+    assert {point.step: point.value for point in points} == pytest.approx({1: bad, 2: worse})
 
 
 def test_pairs_say_that_their_best_accuracy_is_chosen_on_the_tests():
@@ -95,7 +100,9 @@ def test_latex_compiles_whatever_the_names(tmp_path):
 
 def test_figures_are_a_column_wide_and_nothing_touches_their_edge():
     names = ["a very long name of a method, with $x^{ and more, than fits on one line", "_b"]
-    for plot in contents(*(result(repeats(n), name, frames="simulated") for n, name in enumerate(names))).plots:
+    rows = [result(repeats(n), name, frames="simulated") for n, name in enumerate(names)]
+    altered = result(condition="box on both sides", strength=1, strength_unit="gap above and below, in heights " * 2)
+    for plot in contents(*rows, altered).plots:
         picture, document = render(plot)
         assert pypdfium2.PdfDocument(document)[0].get_width() == pytest.approx(3.4 * 72)
         grey = np.asarray(Image.open(io.BytesIO(picture)).convert("L"))

@@ -95,7 +95,7 @@ def by_strength(entries: Sequence[Entry]) -> Iterator[Plot]:
                 series.append(Series(name, strengths, values, remark, len(series) < MOST_CURVES))
         unit = next(entry.result.strength_unit for entry in entries if entry.result.condition == condition)
         yield Plot(
-            name=f"robustness_{safe_name(condition)}",
+            name=f"robustness_{safe_name(condition).replace(' ', '_')}",
             caption=f"Probes altered by {condition}. {setting(entries)}",
             marks=marks(entries),
             x=Axis(f"{condition}, {unit or 'strength'}"),

@@ -24,7 +24,7 @@ from sigtorch.reporting.pictures import png
 # In inches. The width is that of one column of a two-column paper.
 WIDTH, LEFT, RIGHT, TOP, HEIGHT = 3.4, 0.5, 0.12, 0.08, 2.1
 UNDER_AXES, NAME_LETTER, LEGEND_LINE = 0.42, 0.055, 0.135
-LEGEND_LETTERS = 50  # fit on a line of the legend
+LEGEND_LETTERS, AXIS_LETTERS = 50, 46  # fit on a line of each
 NAME_LETTERS = 8  # of a writer's name fit under a bar
 DPI, POINTS = 240, 72  # to the inch, in the PNG and in the PDF
 STYLE: dict[Any, Any] = {
@@ -61,7 +61,8 @@ def _figure(plot: Plot) -> Figure:
     labels = [_label(one) for one in series] + ([plot.rule[0]] if plot.rule else [])
     title = fill(plot.marks, LEGEND_LETTERS)
     columns = 2 if max(map(len, labels)) <= LEGEND_LETTERS / 2 - 4 else 1
-    lines = -(-sum(len(label.split("\n")) for label in labels) // columns) + len(title.splitlines())
+    lines = -(-sum(len(label.split("\n")) for label in labels) // columns)
+    lines += len(title.splitlines()) + _axis_label(plot.x).count("\n")
     bottom = LEGEND_LINE * lines + 0.06 + _under_axes(plot)
     height = bottom + HEIGHT + TOP
     figure = Figure((WIDTH, height), facecolor="white")
@@ -80,6 +81,10 @@ def _figure(plot: Plot) -> Figure:
 def _under_axes(plot: Plot) -> float:
     longest = max((len(printable(name)) for name in plot.x.names or ()), default=0)
     return UNDER_AXES + NAME_LETTER * max(min(longest, NAME_LETTERS) - 1, 0)
+
+
+def _axis_label(axis: Axis) -> str:
+    return fill(printable(axis.label), AXIS_LETTERS)
 
 
 def _label(series: Series) -> str:
@@ -115,7 +120,7 @@ def _placed(axis: Axis, values: Sequence[float] | np.ndarray) -> np.ndarray:
 
 def _arrange(axes: Axes, plot: Plot) -> None:
     for drawn, axis, set_limits in ((axes.xaxis, plot.x, axes.set_xlim), (axes.yaxis, plot.y, axes.set_ylim)):
-        drawn.set_label_text(printable(axis.label))
+        drawn.set_label_text(_axis_label(axis))
         if axis.limits:
             set_limits(*_placed(axis, axis.limits))
         if axis.ticks is None:

@@ -20,7 +20,9 @@ th { vertical-align: bottom; font-weight: 600 }
 td { border-top: 1px solid #e4e8ec; vertical-align: top }
 .name { text-align: left }
 td.name { overflow-wrap: anywhere }
-td small { color: #57606a; font-weight: normal; white-space: nowrap; display: inline-block; min-width: 9em }
+td small { color: #57606a; font-weight: normal; white-space: nowrap; display: inline-block; min-width: 9em;
+           text-align: left }
+td:not(.name) { white-space: nowrap }
 .best { font-weight: 700; background: #dff3e4 }
 img { max-width: 100%; display: block }
 .note, figcaption { color: #57606a; font-size: 13px }
@@ -35,9 +37,10 @@ figure { margin: 0 }
 .pair img { max-height: 120px; margin: auto }
 .key { display: inline-block; width: 7em; height: .6em }
 summary { cursor: pointer; margin: .6em 0; font-weight: 600 }
-@media (max-width: 900px) {
+@media (max-width: 1000px) {
   th, td { padding: 3px 4px; font-size: 13px }
-  td small { display: block; min-width: 0 }
+  td:not(.name) { white-space: normal }
+  td small { display: block; min-width: 0; text-align: inherit }
   .wide thead { display: none }
   .wide, .wide tbody { display: block }
   .wide tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(105px, 1fr)); padding: 5px 0;
@@ -72,7 +75,7 @@ def titled(table: Table) -> str:
 
 def tabulated(table: Table) -> str:
     head = "".join(
-        f'<th class="{"name" if column < table.labels else ""}">{escape(heading)}</th>'
+        f'<th class="{"name" if column < table.labels else ""}">{_heading(heading)}</th>'
         for column, heading in enumerate(table.headings)
     )
     body = "".join(
@@ -84,10 +87,15 @@ def tabulated(table: Table) -> str:
     return paragraph(table.setting) + grid + paragraph(note, "note")
 
 
+def _heading(text: str) -> str:
+    return escape(text).replace(" %", "&nbsp;%")
+
+
 def _cell(table: Table, column: int, text: str, best: bool) -> str:
     if column < table.labels:
         style, content = "name", escape(text).replace("+", "+<wbr>")
     else:
         value, _, interval = escape(text).partition(" ")
-        style, content = "best" if best else "", f"{value} <small>{interval}</small>" if interval else value
-    return f'<td class="{style}" data-heading="{escape(table.headings[column])}">{content}</td>'
+        aligned = value and any(" " in row[column] for row in table.rows)  # with the figures that have an interval
+        style, content = "best" if best else "", f"{value} <small>{interval}</small>" if aligned else value
+    return f'<td class="{style}" data-heading="{_heading(table.headings[column])}">{content}</td>'
