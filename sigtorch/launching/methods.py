@@ -130,7 +130,6 @@ class MethodMaker:
         """A classifier that `reads` one extractor's rows gets them in the form that it names, and uncoded."""
         if reads := getattr(part.classifier, "reads", None):
             (first, *others) = kinds
-            reads = reads(upright=part.name == "matcher") if isinstance(reads, type) else reads
             if others or type(first.extractor) is not type(reads):
                 if stand_in is None:
                     raise SigtorchError(f"classifier={part.name} needs features=strokes. For others, try ridge.")
