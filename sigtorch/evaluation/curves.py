@@ -144,10 +144,6 @@ def sorted_rows(scores: np.ndarray, rows: np.ndarray, count: int, padding: float
     return table
 
 
-def equal_error_threshold(genuine: np.ndarray, impostors: np.ndarray) -> float:
-    return Roc.of(genuine, impostors).equal_error_threshold()
-
-
 def _count_below(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
     queries = torch.from_numpy(values).expand(len(rows), -1).contiguous()
     return torch.searchsorted(torch.from_numpy(rows), queries).numpy()

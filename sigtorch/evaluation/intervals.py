@@ -89,7 +89,7 @@ def paired_interval(first: Rate, second: Rate) -> tuple[float, float]:
 
 def _standard_error(pulls: np.ndarray, shares: np.ndarray) -> tuple[float, float]:
     """And its degrees of freedom; NaN with one writer."""
-    writers = np.count_nonzero(shares)
+    writers = int(np.count_nonzero(shares))
     if writers < 2:
         return nan, nan
     # A writer's pull is measured from a mean that it has already pulled towards itself.

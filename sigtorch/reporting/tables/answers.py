@@ -20,7 +20,9 @@ LEGEND = {
 
 def answers(entries: Sequence[Entry], measures: Sequence[str]) -> list[Table]:
     if any(map(altered, entries)):
-        return _robustness(entries, measures[0])
+        others = [entry for entry in entries if not entry.result.condition]  # of other runs, in a joint report
+        conditioned = [entry for entry in entries if entry.result.condition]
+        return [*(answers(others, measures) if others else []), *_robustness(conditioned, measures[0])]
     if axis := grid_axis(entries):
         return [_grid(rows, axis, measures[0]) for rows in grouped(entries, "source", "dataset")]
     return [listing(f"Results, by {HEADINGS[measures[0]]}", entries, measures, intervals=measures[:1], marked=True)]
