@@ -62,11 +62,13 @@ def _bells(count: int, size: int, width: float) -> Tensor:
 
 
 _BLUR_DOWN, _BLUR_ACROSS = _bells(HEIGHT, HEIGHT, BLUR), _bells(WIDTH, WIDTH, BLUR).T
+(_SLOPE_DOWN,), (_SLOPE_ACROSS,) = torch.gradient(_BLUR_DOWN, dim=0), torch.gradient(_BLUR_ACROSS, dim=1)
 _POOL_DOWN, _POOL_ACROSS = _bells(ROWS, HEIGHT, CELL_BLUR), _bells(COLUMNS, WIDTH, CELL_BLUR).T
 
 
 def _describe(canvases: Tensor) -> Tensor:
-    down, across = torch.gradient(_BLUR_DOWN @ canvases.sqrt() @ _BLUR_ACROSS, dim=(1, 2))
+    roots = canvases.sqrt()
+    down, across = _SLOPE_DOWN @ (roots @ _BLUR_ACROSS), _BLUR_DOWN @ (roots @ _SLOPE_ACROSS)
     diagonal = math.sqrt(0.5)
     along = torch.stack([across, diagonal * (across + down), down, diagonal * (down - across)], 1).abs_()
     within_45_degrees = along.sub_(diagonal * (down.square() + across.square()).sqrt_()[:, None]).relu_()

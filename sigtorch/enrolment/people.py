@@ -17,7 +17,7 @@ CANDIDATE = 0.8  # the product of two typical shapes that deserves a closer look
 CANDIDATES = 2  # at most, for each writer
 LEAST_LIKENESS = 0.6  # references that agree less are not taken for a variable hand, which would resemble everyone
 TYPICAL = 3  # references of each that are compared
-ONE_PERSON = -0.5  # their mean log-likelihood ratio. Most people who only sign alike score as forgers do, below it
+ONE_PERSON = -1.5  # their mean log-likelihood ratio. Most people who only sign alike score as forgers do, below it
 WRITERS_AT_ONCE = 512
 
 

@@ -128,7 +128,7 @@ def two_names(study, methods):
     second = {f"{writer} again": paths[3:6] for writer, paths in study.genuine.items()}
     for method in methods:
         bank = Bank.enrol(study.references(3) | second, method=method)
-        said = percent([any(f"{name} look like" in note for note in bank.notes) for name in second])
+        said = percent([any(f"and {name} look like" in note for note in bank.notes) for name in second])
         print(f"{method}: {study.errors(Bank.enrol(study.references(3), method=method), 6)}")
         print(f"  under two names, said of {said}: {study.errors(bank, 6)}")
 
@@ -176,6 +176,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         store = args.store or Path(scratch)
         study = Study(args.folder, args.pattern, int(args.odd), store)
+        if len(study.writers) < 4:
+            parser.error("too few writers of this parity: --odd takes the others")
         with patch.object(scans, "Options", partial(Options, cache=store)):  # each scan is asked about many times
             for part in (part for part in PARTS if part.__name__ in args.only):
                 print(f"\n{part.__doc__}", flush=True)
