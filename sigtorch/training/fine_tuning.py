@@ -45,7 +45,8 @@ def train_with_encoder(
 ) -> Method:
     """The method with a fine-tuned encoder beside its features. Only the held-out writers say how far to trust it."""
     encoder = fine_tune(development, settings, folder=folder, advance=advance)
-    extended = replace(method, features=(*method.features, FeatureKind("encoder", encoder)))
+    kept = [kind for kind in method.features if not isinstance(kind.extractor, Encoder)]
+    extended = replace(method, features=(*kept, FeatureKind("encoder", encoder)))
     return extended.train(replace(development, fresh=held_out(development)))
 
 
