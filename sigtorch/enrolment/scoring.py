@@ -20,7 +20,8 @@ from sigtorch.methods import Fitted, Rows
 MIN_FRR = 0.1
 LONE_WRITER_REFERENCES = 3  # for a method that compares writers, and yet has a threshold of its own
 WRITERS_KEPT = 256  # unpacked and fitted, at about 1 MB each
-SHORTLIST = 10  # writers that `identify` scores in full
+# `identify` scores in full at most so many writers, and only those whose likeness is this near to the best one's.
+SHORTLIST, SHORTLIST_MARGIN = 10, 0.15
 PROBES_AT_ONCE = 256
 
 
@@ -61,7 +62,7 @@ class Scorer:
         names, ranked = list(self._roster.writers), []
         for start in range(0, len(probes), PROBES_AT_ONCE):
             some = probes.select(range(start, min(start + PROBES_AT_ONCE, len(probes))))
-            scores = self._shortlisted(some, max(top, SHORTLIST)) if self._method.per_writer else self._all(some)
+            scores = self._shortlisted(some, top) if self._method.per_writer else self._all(some)
             for row, best in zip(scores, np.argsort(-scores, stable=True)[:, :top], strict=True):
                 ranked.append([Candidate(names[column], float(row[column])) for column in best])
         return ranked
@@ -117,17 +118,18 @@ class Scorer:
         scores = {turn: self._together(turn).fitted.score_all(rows) for turn in set(turns.values())}
         return np.stack([scores[turn][:, self._together(turn).columns[name]] for name, turn in turns.items()], 1)
 
-    def _shortlisted(self, probes: Scans, length: int) -> np.ndarray:
+    def _shortlisted(self, probes: Scans, top: int) -> np.ndarray:
         """Minus infinity for all but the writers with the references most like the probe."""
         names, (shapes, owners) = list(self._roster.writers), self._index
         alike = directions(probes.gists) @ shapes.T
         nearest = alike.new_full((len(probes), len(names)), -1).scatter_reduce(
             1, owners.expand_as(alike), alike, "amax"
         )
-        listed = nearest.topk(min(length, len(names))).indices.numpy()
+        best, listed = (part.numpy() for part in nearest.topk(min(max(top, SHORTLIST), len(names))))
+        wanted = (best >= best[:, :1] - SHORTLIST_MARGIN) | (np.arange(best.shape[1]) < top)
         scores = np.full(nearest.shape, -np.inf, np.float32)
-        for column in np.unique(listed):
-            rows = (listed == column).any(1).nonzero()[0]
+        for column in np.unique(listed[wanted]):
+            rows = (wanted & (listed == column)).any(1).nonzero()[0]
             scores[rows, column] = self.claims(names[column], probes.select(rows))
         return scores
 
