@@ -88,7 +88,7 @@ def test_jobs_take_a_gpu_each(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_stopped_run_restarts_to_the_same_results(sweep, tmp_path, stop, status):
-    cell, cache = ("data.synthetic.writers=15", *QUICK), tmp_path / "cache"
+    cell, cache = ("data.synthetic.writers=10", *QUICK), tmp_path / "cache"
     process = subprocess.Popen(
         [*COMMAND, *cell, f"cache_dir={cache}", f"out={tmp_path}/run"],
         stderr=subprocess.PIPE,

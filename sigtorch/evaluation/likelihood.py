@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn.functional import softplus
 
-from sigtorch.evaluation.curves import Roc
+from sigtorch.curves import Roc
 from sigtorch.evaluation.scores import BLOCK, REFUSED
 
 

@@ -6,7 +6,7 @@ from math import isnan, nan
 
 import numpy as np
 
-from sigtorch.evaluation.curves import Roc
+from sigtorch.curves import Roc
 from sigtorch.evaluation.identification import Identification, identify
 from sigtorch.evaluation.results import Counts, Mistake, ReferencePoint
 from sigtorch.evaluation.scores import REFUSED, Claims, Matrix, Roster, Scores

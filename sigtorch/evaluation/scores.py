@@ -10,7 +10,7 @@ from math import nan
 
 import numpy as np
 
-from sigtorch.evaluation.curves import sorted_rows
+from sigtorch.curves import sorted_rows
 from sigtorch.seeding import stream
 
 REFUSED = float(np.finfo(np.float32).min)  # the score of a probe in which no signature was found

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sigtorch.evaluation.curves import Roc
+from sigtorch.curves import Roc
 from sigtorch.evaluation.results import Cue
 
 CUES = {

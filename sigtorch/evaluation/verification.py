@@ -5,7 +5,7 @@ from math import isnan, nan
 
 import numpy as np
 
-from sigtorch.evaluation.curves import Curves, Roc, Trials, sorted_rows
+from sigtorch.curves import Curves, Roc, Trials, sorted_rows
 from sigtorch.evaluation.intervals import Rate
 from sigtorch.evaluation.likelihood import cllr
 from sigtorch.evaluation.results import FAR_STEPS

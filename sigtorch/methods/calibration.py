@@ -1,11 +1,11 @@
 """Choosing a threshold from references alone. Measuring at it is another matter, and lies in `evaluation`."""
 
-from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from sigtorch.curves import Roc
 from sigtorch.errors import require_count, require_share
 from sigtorch.grouping import places
 
@@ -35,20 +35,5 @@ class Calibration:
             own_scores.append(scores[own])
             rival_scores.append(scores[:, :RIVALS][~own[:, :RIVALS]])
         genuine = np.concatenate(own_scores)
-        threshold = equal_error_threshold(genuine, np.concatenate(rival_scores))
+        threshold = Roc.of(genuine, np.concatenate(rival_scores)).equal_error_threshold()
         return max(threshold, float(np.quantile(genuine, self.min_frr))) if self.min_frr else threshold
-
-
-def equal_error_threshold(genuine: np.ndarray, impostors: np.ndarray) -> float:
-    """Half-way across the gap between scores in which FRR first reaches FAR."""
-    genuine, impostors = np.sort(genuine), np.sort(impostors)
-
-    def reached(threshold: float) -> bool:
-        return bool(
-            genuine.searchsorted(threshold) / len(genuine) >= 1 - impostors.searchsorted(threshold) / len(impostors)
-        )
-
-    cuts = [(scores, bisect_left(scores, True, key=reached)) for scores in (genuine, impostors)]
-    below = max(scores[cut - 1] for scores, cut in cuts if cut)
-    above = min((scores[cut] for scores, cut in cuts if cut < len(scores)), default=below)
-    return float(max((below + above) / 2, np.nextafter(below, np.inf)))

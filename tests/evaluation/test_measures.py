@@ -6,8 +6,8 @@ import pytest
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import roc_auc_score, top_k_accuracy_score
 
+from sigtorch.curves import Roc
 from sigtorch.evaluation import scores as scores_module
-from sigtorch.evaluation.curves import Roc
 from sigtorch.evaluation.likelihood import cllr
 from sigtorch.evaluation.measures import measure, reference_point
 from sigtorch.evaluation.scores import REFUSED, Claims

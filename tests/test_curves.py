@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from sigtorch.evaluation.curves import Roc, Trials, sorted_rows
+from sigtorch.curves import Roc, Trials, sorted_rows
 from tests.reference.models import eer, roc
 
 
