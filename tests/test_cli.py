@@ -63,9 +63,14 @@ def test_inspect(command):
     assert command("inspect", "1.png", "--out", "1.png")[0] == command("inspect", "missing.png")[0] == 2
 
 
+def test_a_single_scan_can_be_enrolled(command):
+    assert "--writer" in command("enrol", "1.png", "--model", "bank.sig")[2]
+    assert "1 writer(s), 1 references" in command("enrol", "1.png", "--model", "bank.sig", "--writer", "ann")[1]
+
+
 def test_compare(command):
     Image.fromarray(scan(1, 21)).save("again.png")
-    status, out, _ = command("compare", "1.png", "again.png")
+    status, out, _ = command("compare", "1.png", "again.png", "--threshold=-2")
     assert (status, out.startswith("again.png: accept")) == (0, True)
     status, out, _ = command("compare", "1.png", "2.png", "--json")
     assert (status, [(v["file"], v["accepted"], bool(v["reason"])) for v in json.loads(out)]) == (

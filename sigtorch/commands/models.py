@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from sigtorch.enrolment.answers import Calibrated
     from sigtorch.enrolment.bank import Bank
 
+TO_CONFIRM = 369  # after n scans with no error, the 95% interval ends at about this many per cent over n
+
 
 def register(commands: Commands) -> None:
     parsers = {run: add_command(commands, run) for run in (enrol, remove, writers, calibrate)}
@@ -27,7 +29,7 @@ def register(commands: Commands) -> None:
         parsers[run].add_argument("folder", help="scans in any layout that the sweep reads, or a manifest")
         parsers[run].add_argument("--pattern", help="how file names give writer and kind, if the layout is unknown")
     add_method(parsers[enrol])
-    parsers[enrol].add_argument("--writer", help="the folder holds this one writer's genuine scans")
+    parsers[enrol].add_argument("--writer", help="the folder, or a single scan, is this one writer's")
     parsers[enrol].add_argument("--insist", action="store_true", help="also enrol scans that look like someone else's")
     existing = parsers[enrol].add_mutually_exclusive_group()
     existing.add_argument("--add", action="store_true", help="add these writers or references to the model")
@@ -123,7 +125,7 @@ def _editing(model: Path) -> Iterator[None]:
 def _save(bank: "Bank", model: Path) -> int:
     _heard(bank).save(model, overwrite=True)
     counts, threshold = bank.writers.values(), f"threshold {bank.threshold:z.3f}"
-    if calibration := bank.calibration:
+    if (calibration := bank.calibration) and calibration.enough:
         threshold += f", calibrated for {calibration.target} {calibration.wanted:g}%"
     print(f"{model}: {len(counts)} writer(s), {sum(counts)} references, {bank.method.label}, {threshold}")
     return 0
@@ -142,4 +144,9 @@ def _rates(found: "Calibrated") -> Iterator[str]:
         yield (
             f"Too few scans for {found.target} {found.wanted:g}%, which takes at least "
             f"{math.ceil(100 / found.wanted) - 1}. The threshold moves only if some of these err at it."
+        )
+    elif (found.far_trials if found.target == "FAR" else found.frr_trials) < TO_CONFIRM / found.wanted:
+        yield (
+            f"Too few scans to confirm {found.target} {found.wanted:g}%: even with no error, "
+            f"the interval would reach above it until there are about {math.ceil(TO_CONFIRM / found.wanted)}."
         )

@@ -11,6 +11,7 @@ import torch
 from PIL import Image
 
 from sigtorch.data.boxes import Box, crop, parse_box
+from sigtorch.data.decode import is_image
 from sigtorch.data.names import one_spelling, printable
 from sigtorch.data.pixels import image_to_grey, to_grey
 from sigtorch.data.samples import ArraySource, Dataset, FileSource, Kind, Sample, Source
@@ -45,7 +46,7 @@ def as_samples(
 
 
 def labelled(signatures: Signatures, *, writer: str | None = None, pattern: str | None = None) -> Dataset:
-    """A data set on disk, or one person's folder under the name `writer`, or writers mapped to genuine images."""
+    """A data set on disk, or one person's folder or scan under the name `writer`, or writers mapped to genuine images."""
     if isinstance(signatures, Mapping):
         if writer is not None or pattern is not None:
             raise SigtorchError("writer and pattern are for a folder: a mapping names its own writers")
@@ -56,7 +57,11 @@ def labelled(signatures: Signatures, *, writer: str | None = None, pattern: str 
         raise SigtorchError(f"Expected a path, or a mapping of writers to images; got a {type(signatures).__name__}")
     from sigtorch.data.load import load_dataset, load_writer  # which verifying has no need of
 
-    root = Path(signatures)
+    root = Path(os.path.expanduser(signatures))
+    if root.is_file() and is_image(str(root)):
+        if writer is None:
+            raise SigtorchError(f"{root} is a single scan: say whose it is with --writer, or writer=")
+        return labelled({writer: [signatures]}, pattern=pattern)
     dataset = load_dataset(root, pattern=pattern) if writer is None else load_writer(root, writer, pattern=pattern)
     if dataset.embeddings is not None:
         raise SigtorchError(f"{signatures} holds embeddings; a model needs images")
