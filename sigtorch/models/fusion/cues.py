@@ -1,5 +1,6 @@
 """All that is known of a claim before it is weighed: the probe's distances, and the references' own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,10 @@ class Cues:
     changes: Columns  # (claims, k): how much each of MEASURES is above each reference's
     tilt: np.ndarray  # degrees that the probe was turned by
     length: np.ndarray  # the references' median measure of it
+
+
+def joined(parts: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def facing(gallery: Gallery, claims: Claims) -> Claims:
@@ -60,7 +65,7 @@ def _distances(gallery: Gallery, claims: Claims, turns: np.ndarray) -> Columns:
     pairs = k * np.arange(len(order)) + k * k * claims.sets[order]
     chunks = np.split(order, np.flatnonzero(np.diff(pairs // max(PAIRS_AT_ONCE, 4 * k * k))) + 1)
     found = [gallery.distances(claims.select(chunk), turns[chunk]) for chunk in chunks]
-    return {name: np.concatenate([part[name] for part in found])[order.argsort()] for name in found[0]}
+    return {name: values[order.argsort()] for name, values in joined(found).items()}
 
 
 def usual_distances(gallery: Gallery, references: np.ndarray) -> Columns:

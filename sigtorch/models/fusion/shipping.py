@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> None:
     roots, _, patterns = zip(*(argument.partition("=") for argument in arguments), strict=True)
     options = Options(backend=Backend.choose(), cache=default_folder())
     development = load_development(roots, options=options, pattern=[each or None for each in patterns], writers="odd")
-    weights = train(replace(development, requests=(Request("strokes", StrokeFeatures()),)), metric=False)
+    weights = train(replace(development, requests=(Request("strokes", StrokeFeatures()),)), portable=True)
     tables = {name: value for name, value in asdict(weights).items() if value is not None}
     rounded = json.loads(json.dumps(tables), parse_float=lambda text: round(float(text), DECIMALS))
     SHIPPED.write_text(json.dumps(rounded, indent=2) + "\n")

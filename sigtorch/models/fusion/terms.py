@@ -24,13 +24,13 @@ Table = dict[str, float]
 def forger_terms(cues: Cues, typical: Table) -> Columns:
     """For the ratio of the writer to a skilled forger."""
     pen, size, elongation = (np.median(cues.changes[name], 1) for name in ("pen", "size", "elongation"))
-    # References may be in several pens, so the nearest one counts as much as the middle one.
-    same = np.interp((abs(pen) + abs(cues.changes["pen"]).min(1)) / 2, (SAME_PEN, OTHER_PEN), (1, 0))
+    same = np.interp(abs(pen), (SAME_PEN, OTHER_PEN), (1, 0))
     other, ink, tilted = 1 - same, np.interp(cues.length, (LITTLE_INK, MUCH_INK), (0, 1)), cues.tilt >= TILTED
     excess, usual = _against_usual(cues, typical)
     found = {
         "constant": np.ones(len(pen)),
         "same capture": same,
+        "stroke width change": same * abs(pen),  # which explains some of the patterns' distance
         "much ink": ink,
         "tilted": 1.0 * tilted,
         "rescaled": other * np.interp(abs(pen - size), (0, SAME_PEN), (1, 0)),
