@@ -15,15 +15,14 @@ from sigtorch.kernels.matching import (
     RESIDUAL_UNIT,
     STEP,
     STRIDE,
-    ZERO,
     blend_weights,
     flat_bytes,
 )
-from sigtorch.kernels.matching_vectors import RUN, blend_products, try_run
+from sigtorch.kernels.matching_vectors import RUN, blend_products, copy_signed, try_run
 from sigtorch.threads import parallel_map
 
 SIZE = DEPTH + 2
-COLUMN = DEPTH + 1
+ROW, COLUMN = DEPTH, DEPTH + 1
 AT_ONCE = 256  # pairs or claims a task: a few milliseconds
 NO_MATCH = np.iinfo(np.int32).max
 
@@ -71,13 +70,10 @@ def _in_parts(run: Callable[[slice], None], count: int) -> None:
 def _widen(table: np.ndarray, start: int, pitch: int, values: np.ndarray, keys: np.ndarray) -> None:
     """Fill `values` with signed patches, `pitch` bytes apart in the table, and `keys` with their squared lengths."""
     for point in range(len(values)):
-        patch, length = np.uint64(start + point * pitch), 0
-        for value in range(SIZE):
-            level = np.int32(table[patch + np.uint64(value)])
-            signed = np.int16(level - ZERO if value < DEPTH else level * STEP)
-            values[point, value] = signed
-            length = np.int32(length + signed * signed)
-        keys[point] = length << INDEX_BITS
+        patch = start + point * pitch
+        row, column = STEP * table[patch + ROW], STEP * table[patch + COLUMN]
+        keys[point] = (copy_signed(table, patch, values[point]) + row * row + column * column) << INDEX_BITS
+        values[point, ROW], values[point, COLUMN] = row, column
 
 
 @bare_kernel

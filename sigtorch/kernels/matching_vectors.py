@@ -12,7 +12,7 @@ from sigtorch.kernels.lanes import LANES
 from sigtorch.kernels.matching import DEPTH, INDEX_BITS, ZERO
 
 RUN = 8  # target patches tried at once: enough independent sums to hide a multiply-add's latency
-PIECE = 8  # values of a descriptor that are blended at once; it divides DEPTH
+PIECE = 8  # values of a descriptor that are read at once; it divides DEPTH
 INT8, INT16, INT32 = (ir.IntType(bits) for bits in (8, 16, 32))
 SUMS = ir.VectorType(INT32, LANES)
 
@@ -32,6 +32,31 @@ def _multiply_pairs(builder: Any, first: Any, second: Any) -> Any:
     products = builder.mul(*(builder.sext(builder.bitcast(side, halves), wide) for side in (first, second)))
     even, odd = (builder.shuffle_vector(products, products, SUMS(list(range(at, 2 * LANES, 2)))) for at in (0, 1))
     return builder.add(even, odd)
+
+
+def _pieces(builder: Any, table: Any, start: Any, kind: Any) -> list[Any]:
+    """The descriptor at `start` as signed vectors of PIECE values."""
+    raw, wide = ir.VectorType(INT8, PIECE), ir.VectorType(kind, PIECE)
+    first = builder.bitcast(builder.gep(table.data, [start]), raw.as_pointer())
+    loaded = (builder.load(builder.gep(first, [INT32(piece)]), align=1) for piece in range(DEPTH // PIECE))
+    return [builder.sub(builder.zext(values, wide), wide([ZERO] * PIECE)) for values in loaded]
+
+
+@intrinsic
+def _copy_signed(_context: Any, table: Any, start: Any, values: Any) -> Any:
+    """Copy the table's descriptor at `start` to the int16 `values`, less ZERO, and return its squared length."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        table, values = (context.make_array(signature.args[at])(context, builder, args[at]) for at in (0, 2))
+        pieces, ints = _pieces(builder, table, args[1], INT16), ir.VectorType(INT32, PIECE)
+        for number, piece in enumerate(pieces):
+            place = builder.gep(builder.bitcast(values.data, piece.type.as_pointer()), [INT32(number)])
+            builder.store(piece, place, align=2)
+        squares = reduce(builder.add, (builder.zext(builder.mul(piece, piece), ints) for piece in pieces))
+        name, kind = f"llvm.vector.reduce.add.v{PIECE}i32", ir.FunctionType(INT32, [ints])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [squares])
+
+    return types.int32(table, types.int64, values), generate
 
 
 @intrinsic
@@ -76,12 +101,7 @@ def _blend_products(_context: Any, table: Any, own: Any, starts: Any, weights: A
         table, starts, weights = (
             context.make_array(signature.args[at])(context, builder, args[at]) for at in (0, 2, 3)
         )
-        raw, ints, reals = (ir.VectorType(kind, PIECE) for kind in (INT8, INT32, ir.DoubleType()))
-
-        def pieces(start: Any) -> list[Any]:
-            first = builder.bitcast(builder.gep(table.data, [start]), raw.as_pointer())
-            loaded = (builder.load(builder.gep(first, [INT32(piece)]), align=1) for piece in range(DEPTH // PIECE))
-            return [builder.sub(builder.zext(values, ints), ints([ZERO] * PIECE)) for values in loaded]
+        ints, reals = ir.VectorType(INT32, PIECE), ir.VectorType(ir.DoubleType(), PIECE)
 
         def dot(first: list[Any], second: list[Any]) -> Any:
             """Of whole numbers, so the order of adding doesn't matter."""
@@ -93,14 +113,15 @@ def _blend_products(_context: Any, table: Any, own: Any, starts: Any, weights: A
         totals = [cgutils.alloca_once_value(builder, ints(None)) for _ in range(DEPTH // PIECE)]
         with cgutils.for_range(builder, builder.extract_value(starts.shape, 0)) as loop:
             start, weight = (builder.load(builder.gep(array.data, [loop.index])) for array in (starts, weights))
-            for total, values in zip(totals, pieces(start), strict=True):
+            for total, values in zip(totals, _pieces(builder, table, start, INT32), strict=True):
                 _add_to(builder, total, builder.mul(values, _spread(builder, weight, PIECE)))
         mix = [builder.sitofp(builder.load(total), reals) for total in totals]
-        own = [builder.sitofp(values, reals) for values in pieces(args[1])]
+        own = [builder.sitofp(values, reals) for values in _pieces(builder, table, args[1], INT32)]
         return context.make_tuple(builder, signature.return_type, [dot(mix, own), dot(mix, mix), dot(own, own)])
 
     return types.UniTuple(types.float64, 3)(table, types.int64, starts, weights), generate
 
 
+copy_signed: Any = _copy_signed
 try_run: Any = _try_run
 blend_products: Any = _blend_products

@@ -1,4 +1,4 @@
-"""How far a signature lies from a set of references, given how it compares with each one. All on the host."""
+"""How far a signature lies from a set of references, for both classifiers of stroke features."""
 
 import numpy as np
 import torch
@@ -16,9 +16,9 @@ def match_both_ways(
 ) -> tuple[Tensor, Tensor]:
     """For each pair: the probe's matches in the reference, and the mean distance of the reference's in the probe."""
     sources, targets = np.concatenate([probes, references]), np.concatenate([references, probes])
-    order = targets.argsort(stable=True)
-    found = match(patches, sources[order], targets[order], backend)
-    ahead, behind = upload(order.argsort(), patches.device).chunk(2)
+    distinct, places = np.unique(targets * len(patches) + sources, return_inverse=True)  # and in order of target
+    found = match(patches, distinct % len(patches), distinct // len(patches), backend)
+    ahead, behind = upload(places, patches.device).chunk(2)
     return found.index_select(0, ahead), mean_distances(found)[behind]
 
 

@@ -8,7 +8,7 @@ from sigtorch.features.strokes.patterns import RADII
 from sigtorch.models.algebra import members
 from sigtorch.models.ridge import held_out_scores, ridge_factor, ridge_weights
 
-RIDGE = 0.003
+RIDGE = 0.003  # small: styles differ little, and the kernel is near 1 everywhere
 HABIT_SCALE = 1 / 8  # a power of two, so that the products stay exact
 SLACK = 0.2  # the share of its writer's usual score that a genuine signature may lack
 FAMILIAR, FOREIGN = 1.5, 3.0  # distances to the nearest reference, in units of the references' own

@@ -54,14 +54,13 @@ def test_each_writer_is_accepted_and_nobody_else(scores):
 
 
 def test_a_score_depends_on_the_probe_and_that_writers_references_alone(references, probes, scores):
-    assert (scores > -SUREST).sum() > len(probes)
     for writer in range(3):
-        listed = scores[:, writer] > -SUREST
         each = torch.cat([alone(references[writer == WRITERS].flip(0), probe[None]) for probe in probes])
-        torch.testing.assert_close(each[listed], scores[listed, writer], rtol=0, atol=1e-9)
+        torch.testing.assert_close(each, scores[:, writer], rtol=0, atol=1e-9)
 
 
 def test_writers_off_the_shortlist_rank_below_those_on_it(references, probes, scores, monkeypatch):
+    monkeypatch.setattr(model, "SMALL_BANK", 1)
     monkeypatch.setattr(model, "SHORTLIST_REFERENCES", 1)
     monkeypatch.setattr(model, "SHORTEST_LIST", 1)
     found = Fusion().fit(references, WRITERS).score(probes)

@@ -68,22 +68,33 @@ class Gallery:
     def distances(self, claims: Claims, turns: np.ndarray) -> dict[str, np.ndarray]:
         """The logarithm of each kind of distance from each probe, at its turn, to its set of references."""
         probes, sets = claims.probes * len(TURNS) + turns, claims.references * len(TURNS) + UNTURNED
-        towards = probes[:, None] * self._view_count + sets[claims.sets]
-        among = sets[..., None] * self._view_count + sets[:, None]
-        held = self._views.slots(np.concatenate([probes, sets.ravel()]), self._turned)
-        slots = self._pairs.slots(np.concatenate([towards.ravel(), among.ravel()]), self._compared)
-        own, theirs = held[: len(probes)], held[len(probes) :].reshape(sets.shape)[claims.sets]
-        towards, among = slots[: towards.size].reshape(towards.shape), slots[towards.size :].reshape(among.shape)
-        scalars, found = self._pairs.columns[0].numpy(), {}
-        for kind, (patches, matches) in enumerate(zip(self._views.columns[1:], self._pairs.columns[1:], strict=True)):
-            forward = blend_distances(patches, own, theirs, matches, towards, self.backend).cpu().numpy()
-            backward = backward_distance(scalars[towards, len(self.vector_sizes) + kind])
-            found |= {ENCODER: forward + backward} if kind else {"forward": forward, "backward": backward}
-        squares = scalars[:, : len(self.vector_sizes)]
+        own, theirs = _slots(self._views, self._turned, probes, sets)
+        pairs = (
+            probes[:, None] * self._view_count + sets[claims.sets],
+            sets[..., None] * self._view_count + sets[:, None],
+        )
+        towards, among = _slots(self._pairs, self._compared, *pairs)
+        found = self._patch_distances(own, theirs[claims.sets], towards)
+        found |= self._vector_distances(among, towards, claims.sets)
+        return {name: np.log(values) for name, values in found.items()}
+
+    def _patch_distances(self, probes: np.ndarray, references: np.ndarray, pairs: np.ndarray) -> dict[str, np.ndarray]:
+        """All three arguments are slots: of views, of (claims, k) views, and of those pairs."""
+        (_, *kinds), (scalars, *matches) = self._views.columns, self._pairs.columns
+        behind = scalars.numpy()[:, len(self.vector_sizes) :]
+
+        def both_ways(kind: int) -> np.ndarray:
+            forward = blend_distances(kinds[kind], probes, references, matches[kind], pairs, self.backend)
+            return np.stack([forward.cpu().numpy(), backward_distance(behind[pairs, kind])]).clip(LEAST_DISTANCE)
+
+        found = dict(zip(("forward", "backward"), both_ways(0), strict=True))
+        return found | {ENCODER: both_ways(1).sum(0)} if self.has_encoder else found
+
+    def _vector_distances(self, among: np.ndarray, towards: np.ndarray, sets: np.ndarray) -> dict[str, np.ndarray]:
+        squares = self._pairs.columns[0].numpy()[:, : len(self.vector_sizes)]
         inner, outer = np.moveaxis(squares[among], -1, 1), np.moveaxis(squares[towards], -1, 1)
-        apart = discounted_distance(inner, outer, claims.sets, RIDGE_SHARE * inner.mean((2, 3)) + 1).clip(1)
-        found |= dict(zip(self.vector_sizes, apart.T, strict=True))
-        return {name: np.log(values.clip(LEAST_DISTANCE)) for name, values in found.items()}
+        apart = discounted_distance(inner, outer, sets, RIDGE_SHARE * inner.mean((2, 3)) + 1)
+        return dict(zip(self.vector_sizes, apart.clip(1).T, strict=True))
 
     @property
     def vector_sizes(self) -> dict[str, int]:
@@ -117,7 +128,9 @@ class Gallery:
             squares = first.sub_(second).square_().split(list(self.vector_sizes.values()), 1)
             return torch.stack([values.sum(1) for values in squares], 1).double()
 
-        matches, behind = zip(*(match_both_ways(kind, *slots.T, self.backend) for kind in patches), strict=True)
+        matches, behind = zip(
+            *(match_both_ways(kind, slots[:, 0], slots[:, 1], self.backend) for kind in patches), strict=True
+        )
         return [torch.column_stack([torch.cat(self.in_chunks(squared, slots, PAIRS_AT_ONCE)), *behind]).cpu(), *matches]
 
     def in_chunks(self, work: Callable[[np.ndarray], T], items: np.ndarray, sizes: dict[str, int]) -> list[T]:
@@ -126,3 +139,11 @@ class Gallery:
         chunks = [items[start : start + size] for start in range(0, len(items), size)]
         threaded = len(chunks) > 1 and self.backend.device.type == "cpu"
         return parallel_map(work, chunks) if threaded else list(map(work, chunks))
+
+
+def _slots(
+    memory: Memory, compute: Callable[[np.ndarray], list[Tensor]], first: np.ndarray, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of two arrays of keys in one call, since a second might empty the memory."""
+    slots = memory.slots(np.concatenate([first.ravel(), second.ravel()]), compute)
+    return slots[: first.size].reshape(first.shape), slots[first.size :].reshape(second.shape)

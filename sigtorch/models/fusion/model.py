@@ -14,6 +14,7 @@ from sigtorch.models.fusion.gallery import Claims, Gallery
 from sigtorch.models.fusion.gate import Outlines, outlines_of, squared_distances
 from sigtorch.models.fusion.weights import SUREST, Weights
 
+SMALL_BANK = 200  # references in all, up to which every writer is matched: a few milliseconds a probe
 # A probe that no writer within reach accepts is tried on the nearest others too, up to this many references.
 SHORTLIST_REFERENCES, SHORTEST_LIST = 48, 3
 
@@ -34,6 +35,8 @@ class FusionModel:
         """A shortlist of writers gets the scores of `score_claims`. The rest rank below them all, by their outlines."""
         gallery, probes = self._with_probes(features)
         squares, reaches = self._outline_distances(gallery, probes)
+        if len(self._references) <= SMALL_BANK:
+            reaches[:] = np.inf
         scores, within = -SUREST - np.sqrt(squares, dtype=float) / LENGTH, squares <= reaches
         rows, writers = within.nonzero()
         scores[rows, writers] = self._scores(gallery, probes[rows], writers)

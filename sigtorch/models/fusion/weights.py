@@ -71,4 +71,5 @@ def _levelled(values: np.ndarray, limit: float) -> np.ndarray:
 @cache
 def shipped() -> Weights:
     tables = json.loads(SHIPPED.read_text())
-    return Weights(typical=tables.pop("typical"), **{name: Regression(**each) for name, each in tables.items()})
+    forgers, strangers = Regression(**tables["forgers"]), Regression(**tables["strangers"])
+    return Weights(typical=tables["typical"], forgers=forgers, strangers=strangers)
