@@ -69,10 +69,12 @@ def test_without_forgeries_the_threshold_still_keeps_them_out(development, unsee
     assert ((scores_of(fusion, unseen) >= 0) == GENUINE).mean() > 0.8
 
 
-def test_genuine_scans_labelled_as_forgeries_teach_nothing(development, unseen):
-    genuine = development.subset(development.genuine)
-    fusion = Fusion().train(replace(genuine, genuine=np.arange(len(genuine)) % 3 > 0))
-    assert abs(np.median(scores_of(fusion, unseen)[GENUINE])) < 1
+def test_shuffled_forgery_labels_gain_nothing(development, unseen):
+    def bits_lost(fusion):
+        return np.logaddexp(0, np.where(GENUINE, -1, 1) * scores_of(fusion, unseen)).mean() / np.log(2)
+
+    shuffled = replace(development, genuine=np.random.default_rng(0).permutation(development.genuine))
+    assert bits_lost(Fusion().train(shuffled)) > 2 * max(bits_lost(Fusion()), bits_lost(Fusion().train(development)))
 
 
 def test_one_writer_is_too_few(development):
