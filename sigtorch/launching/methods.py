@@ -14,7 +14,7 @@ from sigtorch.errors import SigtorchError
 from sigtorch.experiments.corpus import EMBEDDINGS
 from sigtorch.imaging.ink import Cleaning
 from sigtorch.launching.config import as_list, compose, hydra_errors
-from sigtorch.launching.parts import Settings, build, option, resolved
+from sigtorch.launching.parts import Settings, build, idle_settings, option, resolved
 from sigtorch.methods import Calibration, FeatureKind, Method
 from sigtorch.methods.files import load_method
 from sigtorch.methods.plugins import name_of
@@ -65,9 +65,12 @@ def make_method(
     keys["method"] = method
     own = Own.take_from(keys)
     with hydra_errors():
-        methods = MethodMaker(compose(overrides, keys), own).chosen({"method": [DEFAULT_METHOD]}, "ridge")
+        config = compose(overrides, keys)
+        methods = MethodMaker(config, own).chosen({"method": [DEFAULT_METHOD]}, "ridge")
     if len(methods) != 1:
         raise SigtorchError(f"method must name one method; got {method!r}")
+    if idle := idle_settings(config, methods):
+        raise SigtorchError(idle[0])
     return methods[0]
 
 

@@ -1,5 +1,6 @@
 """One part of a sweep, from its YAML to an object."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from hydra.errors import InstantiationException
@@ -8,6 +9,8 @@ from omegaconf import DictConfig, OmegaConf
 
 from sigtorch.errors import SigtorchError, describe_failure
 from sigtorch.launching import CONF
+from sigtorch.launching.arguments import default_settings
+from sigtorch.methods import Method
 from sigtorch.methods.plugins import look_in_current_folder
 from sigtorch.seeding import seeded
 
@@ -40,3 +43,15 @@ def build(settings: Settings, key: str, seed: int = 0) -> Any:
         cause = error.__cause__ or error
         plain = isinstance(cause, SigtorchError | ImportError | InstantiationException)
         raise SigtorchError(f"{key}: {cause if plain else describe_failure(cause)}") from None
+
+
+def idle_settings(config: DictConfig, methods: Sequence[Method]) -> list[str]:
+    """A sentence for each changed setting of a classifier that none of the methods has. Sections bear their names."""
+    built = {(method.classifier_settings or {}).get("_target_") for method in methods}
+    return [
+        f"{name}.{key} has no effect here: it belongs to classifier={name}."
+        for name, defaults in default_settings().items()
+        if (CONF / "classifier" / f"{name}.yaml").exists()
+        for key, default in defaults.items()
+        if config[name][key] != default and option(config, "classifier", name)["_target_"] not in built
+    ]

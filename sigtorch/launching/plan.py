@@ -22,10 +22,10 @@ from sigtorch.extraction.work import Options
 from sigtorch.imaging.frames import Frames
 from sigtorch.imaging.ink import Cleaning
 from sigtorch.kernels.backend import Backend
-from sigtorch.launching import CONF
 from sigtorch.launching.cells import make_cells
 from sigtorch.launching.config import as_list, check
 from sigtorch.launching.methods import Own
+from sigtorch.launching.parts import idle_settings
 
 
 def make_plan(config: DictConfig, given: Sequence[str], *, device: str, own: Own | None = None) -> Plan:
@@ -56,7 +56,7 @@ def make_plan(config: DictConfig, given: Sequence[str], *, device: str, own: Own
         rules=rules,
         frames=Frames(**config.frames),
         threads=config.threads,
-        notes=_idle_settings(given, cells),
+        notes=_warnings(config, given, cells),
     )
 
 
@@ -77,17 +77,12 @@ def _cleaning(cells: Sequence[Cell]) -> Cleaning:
     return first
 
 
-def _idle_settings(given: Sequence[str], cells: Sequence[Cell]) -> list[str]:
-    """A classifier's settings lie in the section of its name."""
-    notes = []
+def _warnings(config: DictConfig, given: Sequence[str], cells: Sequence[Cell]) -> list[str]:
+    """Not errors, since a multirun gives one setting to jobs that need it and to jobs that don't."""
+    idle = idle_settings(config, [cell.method for cell in cells])
     if "references" in given and not isinstance(cells[0].protocol, Holdout):
-        notes.append(f"Warning: references has no effect on {cells[0].protocol.name}: it belongs to protocol=holdout.")
-    used = {cell.method.classifier_name for cell in cells}
-    for key in given:
-        section = key.partition(".")[0]
-        if (CONF / "classifier" / f"{section}.yaml").exists() and section not in used:
-            notes.append(f"Warning: {key} has no effect on these rows: it belongs to classifier={section}.")
-    return notes
+        idle.append(f"references has no effect on {cells[0].protocol.name}: it belongs to protocol=holdout.")
+    return [f"Warning: {sentence}" for sentence in idle]
 
 
 def _datasets(data: DictConfig) -> list[Dataset]:

@@ -51,3 +51,10 @@ def test_a_damaged_file_is_named(tmp_path, damage):
     (tmp_path / "mine.sig").write_bytes(damage((tmp_path / "mine.sig").read_bytes()))
     with pytest.raises(SigtorchError, match=r"mine\.sig is damaged"):
         load_method(tmp_path / "mine.sig")
+
+
+def test_a_setting_of_another_classifier_is_not_dropped_silently(evaluate):
+    with pytest.raises(SigtorchError, match=r"matcher\.threshold has no effect here"):
+        make_method(None, ["matcher.threshold=0.2"])
+    assert make_method(None, ["matcher.threshold=0.2", "classifier=matcher"]).classifier.threshold == 0.2
+    assert "grnn.sigma has no effect" in evaluate(features="angle8", references=5, grnn={"sigma": 2}).notes[0]
