@@ -60,10 +60,9 @@ def test_a_score_depends_on_the_probe_and_that_writers_references_alone(referenc
 
 
 def test_writers_off_the_shortlist_rank_below_those_on_it(references, probes, scores, monkeypatch):
-    monkeypatch.setattr(model, "SMALL_BANK", 1)
     monkeypatch.setattr(model, "SHORTLIST_REFERENCES", 1)
     monkeypatch.setattr(model, "SHORTEST_LIST", 1)
-    found = Fusion().fit(references, WRITERS).score(probes)
+    found = Fusion(shortlist_above=0).fit(references, WRITERS).score(probes)
     listed = found > -SUREST
     assert listed.any(1).all() and not listed.all()
     torch.testing.assert_close(found[listed], scores[listed], rtol=0, atol=1e-9)

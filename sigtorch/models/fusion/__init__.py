@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from torch import Tensor
 
-from sigtorch.errors import require_number
+from sigtorch.errors import require_count, require_number
 from sigtorch.features.strokes import StrokeFeatures
 from sigtorch.kernels.backend import Backend
 from sigtorch.models.fusion.gallery import Gallery
@@ -26,10 +26,12 @@ class Fusion:
     likelihood_ratios: ClassVar[bool] = True
 
     threshold: float = 0.0
+    shortlist_above: int = 200  # references in all. Up to here, matching every writer takes milliseconds a probe
     weights: Weights = field(default_factory=shipped)  # a model file keeps them, so no later release moves its scores
 
     def __post_init__(self) -> None:
         require_number("fusion.threshold", self.threshold)
+        require_count("fusion.shortlist_above", self.shortlist_above, 0)
 
     @property
     def seen(self) -> np.ndarray:
@@ -37,10 +39,10 @@ class Fusion:
         return np.load(SHIPPED_SEEN) if self.weights.forgers == shipped().forgers else np.empty(0, np.uint64)
 
     def fit(self, features: Tensor, writers: Tensor) -> FusionModel:
-        return OverFeatures(self.weights, self.threshold, features, writers)
+        return OverFeatures(self, features, writers)
 
     def over(self, table: Tensor, backend: Backend) -> "FusionOver":
-        return FusionOver(self.weights, self.threshold, Gallery([table], backend, self.weights.metric))
+        return FusionOver(self, Gallery([table], backend, self.weights.metric))
 
     def train(self, development: "Development") -> "Fusion":
         from sigtorch.models.fusion.training import train  # it brings extraction and the conditions with it
@@ -52,9 +54,8 @@ class Fusion:
 class FusionOver:
     """Its features are row numbers in one gallery, which remembers the pairs that all its fits have compared."""
 
-    weights: Weights
-    threshold: float
+    fusion: Fusion
     gallery: Gallery
 
     def fit(self, features: Tensor, writers: Tensor) -> FusionModel:
-        return OverRows(self.weights, self.threshold, self.gallery, features, writers)
+        return OverRows(self.fusion, self.gallery, features, writers)

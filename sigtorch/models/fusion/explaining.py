@@ -26,7 +26,7 @@ REASONS = {
 }
 FAR, ALIKE = "another shape altogether", "shape and strokes agree"
 SECOND_REASON = 0.5  # is given too if it weighs this much beside the first
-CLOSE, DISTANT = 0.35, 0.95  # patch distances of quality 1 and 0: a genuine stroke's, and that of unrelated ones
+CLOSE, DISTANT = 0.5, 1.1  # patch distances of quality 1 and 0: a typical genuine stroke's, and a stranger's
 
 
 def reasons(weights: Weights, cues: Cues, threshold: float) -> list[str]:

@@ -1,6 +1,7 @@
 """A fusion with its references. Fitting only groups them: all work waits for a claim, and is that writer's alone."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -12,9 +13,11 @@ from sigtorch.models.fusion.cues import Columns, Cues, cues_of, facing, usual_di
 from sigtorch.models.fusion.explaining import reasons
 from sigtorch.models.fusion.gallery import Claims, Gallery
 from sigtorch.models.fusion.gate import Outlines, outlines_of, squared_distances
-from sigtorch.models.fusion.weights import SUREST, Weights
+from sigtorch.models.fusion.weights import SUREST
 
-SMALL_BANK = 200  # references in all, up to which every writer is matched: a few milliseconds a probe
+if TYPE_CHECKING:
+    from sigtorch.models.fusion import Fusion
+
 # A probe that no writer within reach accepts is tried on the nearest others too, up to this many references.
 SHORTLIST_REFERENCES, SHORTEST_LIST = 48, 3
 
@@ -22,8 +25,8 @@ SHORTLIST_REFERENCES, SHORTEST_LIST = 48, 3
 class FusionModel:
     """Subclasses say how features become rows of a gallery."""
 
-    def __init__(self, weights: Weights, threshold: float, references: np.ndarray, writers: Tensor) -> None:
-        self._weights, self._threshold = weights, threshold
+    def __init__(self, fusion: "Fusion", references: np.ndarray, writers: Tensor) -> None:
+        self._fusion, self._weights = fusion, fusion.weights
         owners = writers.cpu().numpy()
         self._counts = np.bincount(owners)
         self._references, self._firsts = references[owners.argsort(stable=True)], self._counts.cumsum() - self._counts
@@ -35,7 +38,7 @@ class FusionModel:
         """A shortlist of writers gets the scores of `score_claims`. The rest rank below them all, by their outlines."""
         gallery, probes = self._with_probes(features)
         squares, reaches = self._outline_distances(gallery, probes)
-        if len(self._references) <= SMALL_BANK:
+        if len(self._references) <= self._fusion.shortlist_above:
             reaches[:] = np.inf
         scores, within = -SUREST - np.sqrt(squares, dtype=float) / LENGTH, squares <= reaches
         rows, writers = within.nonzero()
@@ -54,7 +57,7 @@ class FusionModel:
         """For each claim, in a few words, what decided it."""
         words = np.empty(len(features), object)
         for chosen, cues in self._cues(*self._with_probes(features), writers.cpu().numpy()):
-            words[chosen] = reasons(self._weights, cues, self._threshold)
+            words[chosen] = reasons(self._weights, cues, self._fusion.threshold)
         return words.tolist()
 
     def _with_probes(self, features: Tensor) -> tuple[Gallery, np.ndarray]:
@@ -98,8 +101,8 @@ class FusionModel:
 
 
 class OverRows(FusionModel):
-    def __init__(self, weights: Weights, threshold: float, gallery: Gallery, rows: Tensor, writers: Tensor) -> None:
-        super().__init__(weights, threshold, rows[:, 0].numpy(), writers)
+    def __init__(self, fusion: "Fusion", gallery: Gallery, rows: Tensor, writers: Tensor) -> None:
+        super().__init__(fusion, rows[:, 0].numpy(), writers)
         self._gallery = gallery
 
     def _with_probes(self, features: Tensor) -> tuple[Gallery, np.ndarray]:
@@ -107,8 +110,8 @@ class OverRows(FusionModel):
 
 
 class OverFeatures(FusionModel):
-    def __init__(self, weights: Weights, threshold: float, features: Tensor, writers: Tensor) -> None:
-        super().__init__(weights, threshold, np.arange(len(features)), writers)
+    def __init__(self, fusion: "Fusion", features: Tensor, writers: Tensor) -> None:
+        super().__init__(fusion, np.arange(len(features)), writers)
         self._features, self._backend = features, Backend.choose(str(features.device))
 
     def _with_probes(self, features: Tensor) -> tuple[Gallery, np.ndarray]:
