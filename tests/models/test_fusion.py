@@ -19,7 +19,7 @@ from sigtorch.models.pairs import Memory
 from tests.scans import CPU, features_of, ink, scan
 from tests.simulated_cuda import simulated
 
-STROKES = StrokeFeatures(upright=False)
+STROKES = StrokeFeatures()
 WRITERS = torch.tensor([0, 1, 0, 0, 0, 1, 2, 0])
 CLAIMS = torch.tensor([0, 1, 2, 2, 0])
 
@@ -127,6 +127,10 @@ def test_what_is_no_signature_is_never_accepted(references, enrolled):
     assert (alone(references[enrolled], STROKES(Batch(junk, CPU))) < -SUREST / 2).all()
 
 
+def test_a_strangers_scan_among_the_references_changes_no_decision(references, probes):
+    assert (alone(references[[0, 2, 3, 6]], probes[[0, 1, 3, 4]]) >= 0).tolist() == [True, False, False, False]
+
+
 def test_reasons_tell_a_stranger_from_a_forgery(references, probes):
     own, stranger, forged = Fusion().fit(references, WRITERS).reasons(probes[[0, 3, 4]], torch.zeros(3, dtype=int))
     assert (own, stranger) == (ALIKE, FAR)
@@ -142,7 +146,7 @@ def test_matched_points_lie_on_the_ink_and_show_what_was_cut_away():
     x, y = found.reference_points.round().astype(int).clip(0, np.array(whole.shape[::-1]) - 1).T
     assert found.reference == 1
     assert ndimage.distance_transform_edt(whole < 128)[y, x].max() < 0.02 * whole.shape[1]
-    assert found.reference_quality[x > 0.9 * whole.shape[1]].mean() < found.probe_quality.mean() / 2
+    assert found.reference_quality[x > 0.9 * whole.shape[1]].mean() < 0.7 < found.probe_quality.mean()
 
 
 def test_the_discounted_distance_is_a_ridge_regressions_cost():
