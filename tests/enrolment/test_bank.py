@@ -10,7 +10,6 @@ from PIL import Image
 import sigtorch
 from sigtorch import Bank, SigtorchError
 from sigtorch.enrolment import scoring
-from sigtorch.models.fusion.weights import SUREST
 from tests.degraded import FORMS
 from tests.enrolment.drawn import METHODS, references, scan
 from tests.plugins import NearestMean, Thumbnail
@@ -124,8 +123,4 @@ def test_a_saved_bank_gives_the_sweeps_scores(sweep, scans, tmp_path, case):
     rows = [row for row in run.table(name) if row["bio_ref_subject_id"] == "002"][::2]
     loaded = Bank.load(tmp_path / "bank.sig", plugins=[Thumbnail, NearestMean])
     scores = [verdict.score for verdict in loaded.verify_many("002", [scans / row["probe_key"] for row in rows])]
-    ours, theirs = np.array([scores, [float(row["score"]) for row in rows]])
-    matched = theirs > -SUREST if loaded.method.likelihood_ratios else np.ones(len(rows), bool)  # on the shortlist
-    assert ours[matched] == pytest.approx(theirs[matched], rel=1e-5, abs=1e-5)
-    assert matched.sum() >= 4
-    assert (ours[~matched] < loaded.threshold).all()
+    assert scores == pytest.approx([float(row["score"]) for row in rows], rel=1e-5, abs=1e-5)
