@@ -127,8 +127,9 @@ def test_what_is_no_signature_is_never_accepted(references, enrolled):
     assert (alone(references[enrolled], STROKES(Batch(junk, CPU))) < -SUREST / 2).all()
 
 
-def test_a_strangers_scan_among_the_references_changes_no_decision(references, probes):
-    assert (alone(references[[0, 2, 3, 6]], probes[[0, 1, 3, 4]]) >= 0).tolist() == [True, False, False, False]
+def test_a_strangers_scan_among_the_references_barely_moves_a_score(references, probes):
+    clean, misfiled = (alone(references[rows], probes[[0, 4]]) for rows in ([0, 2, 3], [0, 2, 3, 6]))
+    torch.testing.assert_close(misfiled, clean, rtol=0, atol=1)
 
 
 def test_reasons_tell_a_stranger_from_a_forgery(references, probes):

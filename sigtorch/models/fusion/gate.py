@@ -13,8 +13,8 @@ from sigtorch.kernels.transfer import upload
 from sigtorch.models.fusion.gallery import Claims, Gallery
 
 ROWS_AT_ONCE = {"cpu": 128, "cuda": 16_384}
-# A writer's reach is a squared distance in outline lengths. On the odd-numbered writers of the public sets, about 2 in
-# 100 strangers come within it, and 98 in 100 genuine signatures.
+# A writer's reach is a squared distance in outline lengths. On the odd-numbered writers of the public sets, a few in
+# 100 strangers come within it, and as few genuine signatures don't.
 TYPICAL_VARIANCE = 0.05  # of a writer's outlines; it counts as one reference beside the writer's own
 TYPICAL_REACH = 0.135  # for such a writer, with many references
 OWN_POWER = 0.6  # the reach follows the writer's variance only in part, since that is itself an estimate
