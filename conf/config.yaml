@@ -63,7 +63,7 @@ quantisation: {vectors: columns, codewords: 50}
 pca: null  # after each coding: a number of components, or a share of the variance
 blocks: {height: 80, width: 160, smoothing: 2.0}
 dct: {coefficients: 1}
-fusion: {threshold: 0.0}
+fusion: {threshold: 0.0, shortlist_above: 200}
 matcher: {pattern_weight: 0.17, style_weight: 0.5, threshold: 0.0}
 grnn: {sigma: paper}
 backbone: {model: resnet18, weights: timm/resnet18.a1_in1k, stage: layer3}

@@ -1,3 +1,4 @@
 _target_: sigtorch.models.fusion.Fusion
 name: fusion
 threshold: ${fusion.threshold}
+shortlist_above: ${fusion.shortlist_above}
