@@ -49,7 +49,7 @@ def test_a_strangers_scan_is_named_and_left_out_unless_the_user_insists(count):
 
 
 def test_of_two_unlike_scans_neither_is_trusted_unless_one_is_known(bank):
-    with pytest.raises(SigtorchError, match="no two of writer 5.s scans are alike"):
+    with pytest.raises(SigtorchError, match="no two of writer 5's scans are alike"):
         Bank.enrol({"5": [scan(5), scan(7)]})
     assert list(left_out({"5": [scan(7)]}, into=Bank.enrol({"5": [scan(5)]}))[1]) == ["image 0 of 5"]
     grown, reasons = left_out({"5": [scan(2, 20), scan(5)]}, into=bank)
