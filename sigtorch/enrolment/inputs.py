@@ -46,7 +46,7 @@ def as_samples(
 
 
 def labelled(signatures: Signatures, *, writer: str | None = None, pattern: str | None = None) -> Dataset:
-    """A data set on disk, or one person's folder or scan under the name `writer`, or writers mapped to genuine images."""
+    """A data set on disk, the folder or scan of one `writer`, or writers mapped to genuine images."""
     if isinstance(signatures, Mapping):
         if writer is not None or pattern is not None:
             raise SigtorchError("writer and pattern are for a folder: a mapping names its own writers")
