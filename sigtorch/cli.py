@@ -1,13 +1,11 @@
 """The `sigtorch` command. Exit status: 0 if all went well, 1 for a rejected signature, 2 on an error."""
 
 import argparse
-import pkgutil
 import traceback
 from collections.abc import Sequence
-from importlib import import_module
 
 import sigtorch
-import sigtorch.commands
+from sigtorch.commands import cache, check, cut, decisions, inspect, models, report, train
 from sigtorch.process import run_command
 
 
@@ -26,6 +24,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=sigtorch.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in pkgutil.iter_modules(sigtorch.commands.__path__, "sigtorch.commands."):
-        import_module(module.name).register(commands)
+    for module in (models, decisions, train, cut, report, inspect, cache, check):
+        module.register(commands)
     return parser

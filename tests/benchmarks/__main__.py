@@ -11,7 +11,7 @@ from sigtorch.data.load import load_dataset
 from sigtorch.kernels.backend import Backend
 from tests.benchmarks.banks import banks, deciding
 from tests.benchmarks.commands import commands, compiling, scale, sweeps
-from tests.benchmarks.counts import counts
+from tests.benchmarks.counts import counts, launches
 from tests.benchmarks.experiments import azzopardi, fannas, shared, skilled
 from tests.benchmarks.extraction import copies, features, inputs
 from tests.benchmarks.slants import slants
@@ -19,7 +19,20 @@ from tests.benchmarks.stages import stages
 from tests.benchmarks.timing import Bench
 from tests.scans import write_scans
 
-IN_ONE_PROCESS = stages, features, inputs, copies, azzopardi, fannas, skilled, shared, deciding, slants, counts
+IN_ONE_PROCESS = (
+    stages,
+    features,
+    inputs,
+    copies,
+    azzopardi,
+    fannas,
+    skilled,
+    shared,
+    deciding,
+    slants,
+    counts,
+    launches,
+)
 PARTS = {part.__name__: part for part in (*IN_ONE_PROCESS, compiling, sweeps, commands, banks, scale)}
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)

@@ -1,7 +1,8 @@
-"""What extraction asks of a GPU, counted on the simulated device. These are not timings."""
+"""What extraction and evaluation ask of a GPU, counted on the simulated device. These are not timings."""
 
 import torch
 
+import sigtorch
 from sigtorch.data.load import load_dataset
 from sigtorch.extraction.streaming import extract, features_of
 from sigtorch.extraction.work import Options, Request
@@ -23,6 +24,19 @@ def counts(bench):
     inks = list(extract(chosen, [], Options(backend=CPU)).inks.values())
     for method in (make_method(features="global+grid+texture"), make_method("fannas"), make_method()):
         _count(method, inks)
+
+
+def launches(bench):
+    """Ten splits of the default method on the simulated device, with half of the writers and with all."""
+    if torch.cuda.is_available():
+        print("Skipped on a machine with a GPU.")
+        return
+    keys = bench.keys | bench.references | {"device": "cuda", "cache": True, "reference_curve": []}
+    writers = load_dataset(bench.root, pattern=bench.pattern).found["writers"]
+    for count in (writers // 2, "all"):
+        with simulated() as log:
+            (row,) = sigtorch.evaluate(experiment="skilled", method="strokes", writers=count, **keys).rows
+        print(f"{row['writers']} writers: {log.count('launch', 'evaluate')} launches", flush=True)
 
 
 def _count(method, inks):
