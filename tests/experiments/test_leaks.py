@@ -10,7 +10,7 @@ from tests.scans import scan
 SKILLED = "experiment=skilled", "references=5", "reference_curve=[]"
 
 
-def test_paper_format_and_margins_do_not_make_a_forgery(sweep, tmp_path):
+def test_paper_format_and_margins_do_not_make_a_forgery(sweep, evaluate, tmp_path):
     for writer in range(1, 9):
         for index in range(24):
             folder = tmp_path / str(writer) / ("forged" if index % 2 else "genuine")
@@ -28,6 +28,8 @@ def test_paper_format_and_margins_do_not_make_a_forgery(sweep, tmp_path):
         "canvas width",
         "image mode",
     }
+    (trained,) = evaluate(tmp_path, experiment="pairs", method="strokes", development=0.5).rows
+    assert (trained["trained_on"], trained["eer_skilled_pct"]) == (tmp_path.name, pytest.approx(50, abs=10))
 
 
 @pytest.mark.parametrize("cell", [SKILLED, ("features=global+grid", "protocol=tata")], ids=["skilled", "tata"])

@@ -163,3 +163,11 @@ def test_upright_features_are_refused():
     rows = features_of(StrokeFeatures(upright=True), [scan()])
     with pytest.raises(SigtorchError, match="upright=false"):
         alone(rows, rows)
+
+
+def test_references_that_come_twice_do_not_make_the_hand_look_steady(references, probes):
+    own = references[WRITERS == 0]
+    once, twice = (
+        Fusion().fit(rows, torch.zeros(len(rows)).long()).score(probes[:1]) for rows in (own, own.repeat(2, 1))
+    )
+    assert float(twice) == pytest.approx(float(once), abs=1.5)

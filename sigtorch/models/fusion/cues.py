@@ -75,7 +75,15 @@ def usual_distances(gallery: Gallery, references: np.ndarray) -> Columns:
         return {}
     held = np.linspace(0, k - 1, min(k, MOST_HELD_OUT)).round().astype(int)
     others = np.nonzero(np.arange(k) != held[:, None])[1].reshape(len(held), k - 1)
-    claims = Claims(references[:, held].ravel(), np.arange(count * len(held)), references[:, others].reshape(-1, k - 1))
+    probes, rest = references[:, held].ravel(), references[:, others].reshape(-1, k - 1)
+    claims = Claims(probes, np.arange(len(probes)), _without_twins(gallery, probes, rest))
     found = _distances(gallery, claims, best_turns(gallery, claims))
     by_set = {name: values.reshape(count, -1) for name, values in found.items()}
     return {name: np.minimum(each, np.median(each, 1)[:, None] + OUTLIER).mean(1) for name, each in by_set.items()}
+
+
+def _without_twins(gallery: Gallery, probes: np.ndarray, references: np.ndarray) -> np.ndarray:
+    """Where a sweep keeps copies, one would match its twin and make the hand look steady. Another takes its place."""
+    measures = gallery.measures
+    twins = np.all([own[references] == own[probes, None] for own in (measures.x, measures.y, measures.size)], axis=0)
+    return np.where(twins, np.take_along_axis(references, twins.argmin(1)[:, None], 1), references)
