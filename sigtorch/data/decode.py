@@ -7,7 +7,6 @@ import numpy as np
 from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from sigtorch.data.pixels import SIDEWAYS, check_size, image_to_grey, orientation, reading, stretch_of
-from sigtorch.data.png import load_quickly
 from sigtorch.errors import UnusableImage
 
 # Listed, so that a stray PostScript file never reaches an external interpreter.
@@ -41,10 +40,8 @@ def decode(path: Path | str, page: int | None = None) -> tuple[np.ndarray, str]:
             image.seek(frames[_index(page, len(frames))])
             check_size(*image.size)
             stored_as = f"{image.format} {image.mode}"
-            if image.format != "PNG" or len(frames) > 1:
-                return image_to_grey(image), stored_as
-            file.seek(0)
-            return image_to_grey(load_quickly(image, file.read())), stored_as
+            # kornia-rs inflates a PNG sooner, but holds the GIL meanwhile, so on two cores it already loses.
+            return image_to_grey(image), stored_as
 
 
 def count_pages(path: Path | str) -> int:

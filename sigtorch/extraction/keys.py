@@ -25,7 +25,7 @@ from sigtorch.extraction.parts import (
 
 _PACKAGE = Path(sigtorch.__file__).parent
 _INK_CODE = "data", "imaging", "kernels", "extraction"
-_LIBRARIES = "numpy", "numba", "pillow", "pillow-heif", "pypdfium2", "kornia-rs", "scipy", "kornia", "torch"
+_LIBRARIES = "numpy", "numba", "pillow", "pillow-heif", "pypdfium2", "scipy", "kornia", "torch"
 
 
 def code_fingerprint() -> str:
