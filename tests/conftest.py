@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 import torch
 
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # Numba's cache takes no lock, so each worker has its own
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / f"numba-{worker}")
+
 import sigtorch
 from sigtorch.kernels.backend import Backend
 from sigtorch.sweep import main

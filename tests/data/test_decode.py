@@ -198,7 +198,7 @@ def test_half_transparent_ink_stands_out(colour):
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "P", "RGB", "RGBA"])
-def test_the_quick_png_decoder_gives_pillows_pixels(tmp_path, mode):
+def test_a_plain_png_gives_pillows_grey(tmp_path, mode):
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (37, 53, 3), np.uint8)).convert(mode).save(
         tmp_path / "a.png"
     )
