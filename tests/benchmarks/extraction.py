@@ -26,6 +26,7 @@ from tests.degraded import coloured
 
 PEER = "OpenCV and scikit-image"
 PLANTED = 200
+SCANS_A_CORE = 330
 
 
 @contextmanager
@@ -40,6 +41,13 @@ def _samples(files):
     return [Sample(str(path), path.parent.name, Kind.GENUINE, FileSource(path)) for path in files]
 
 
+def _some_writers(bench, scans):
+    """About so many scans. Whole writers, because the search for copies works by writer."""
+    samples = load_dataset(bench.root, pattern=bench.pattern).samples
+    writers = set(sorted({sample.writer for sample in samples})[:: max(1, len(samples) // scans)])
+    return [sample for sample in samples if sample.writer in writers]
+
+
 def _extract(bench, samples, *, width=384, cache=None):
     kinds = {"global": GlobalFeatures, "grid": GridFeatures, "texture": TextureFeatures}
     requests = [Request(name, kind(width=width)) for name, kind in kinds.items()]
@@ -51,18 +59,19 @@ def _screened(bench, samples, **options):
         return screen(samples, _extract(bench, samples, **options))
 
 
-def _compare(bench, pool, work, files):
-    samples = _samples(files)
+def _compare(bench, pool, work, samples):
+    files = [sample.source.path for sample in samples]
     peers = {PEER: lambda: pool.map(peer.azzopardi, files), "decoding alone": lambda: pool.map(peer.decode_only, files)}
     bench.versus(f"{work} ({len(files)})", lambda: _screened(bench, samples), peers, each=len(files))
 
 
 def features(bench):
     """Files and stored ink to features, with the check for copies, a signature, on all cores."""
-    files = bench.files[:: max(1, len(bench.files) // (330 * thread_count()))]
-    samples, store, widths = _samples(files), bench.scratch / "store", itertools.count(385)
+    samples = _some_writers(bench, SCANS_A_CORE * thread_count())
+    files = [sample.source.path for sample in samples]
+    store, widths = bench.scratch / "store", itertools.count(385)
     with peer_pool(files) as pool:
-        _compare(bench, pool, "the data set", files)
+        _compare(bench, pool, "the data set", samples)
         _extract(bench, samples, cache=store)
         peers = {
             PEER: lambda: pool.map(peer.azzopardi, files),
@@ -145,4 +154,4 @@ def inputs(bench):
             for number, path in enumerate(bench.files[:: max(1, len(bench.files) // count)][:count]):
                 files.append(bench.scratch / f"{name} {number}.{suffix}")
                 change(Image.fromarray(read_grey(path)), number).save(files[-1])
-            _compare(bench, pool, name, files)
+            _compare(bench, pool, name, _samples(files))
