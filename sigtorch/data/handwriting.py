@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sigtorch.kernels.jit import kernel
+from sigtorch.kernels.jit import bare_kernel, helper
 
 # Pen paths as x, y pairs in tenths of the x-height, y upwards from the baseline.
 _SMALL = {
@@ -77,20 +77,26 @@ def vary(strokes: list[np.ndarray], random: np.random.Generator, amount: float) 
     return np.split((points + steps.cumsum(0) + random.normal(0, 0.05 * amount, points.shape)) @ affine, starts)
 
 
-@kernel
+@helper
+def _spline(a: float, b: float, c: float, d: float, t: float) -> tuple[float, float]:
+    """One coordinate of a Catmull-Rom spline from `b` to `c`, and its rate of change."""
+    linear, square, cube = (c - a) / 2, a - 2.5 * b + 2 * c - d / 2, 1.5 * (b - c) + (d - a) / 2
+    return b + t * (linear + t * (square + t * cube)), linear + t * (2 * square + 3 * t * cube)
+
+
+@bare_kernel
 def draw_stroke(darkness: np.ndarray, points: np.ndarray, radius: float, pressure: float) -> None:
-    """Stamp a round, antialiased pen along a Catmull-Rom spline through the (x, y) pixel `points`."""
+    """Stamp a round, antialiased pen along a spline through the (x, y) pixel `points`."""
     last, reach = len(points) - 1, int(radius + 1.5)
     for index in range(last):
         a, b, c, d = points[max(index - 1, 0)], points[index], points[index + 1], points[min(index + 2, last)]
-        linear, square, cube = (c - a) / 2, a - 2.5 * b + 2 * c - d / 2, 1.5 * (b - c) + (d - a) / 2
         steps = int(1.2 * np.hypot(c[0] - b[0], c[1] - b[1])) + 3
         for step in range(steps):
             t = step / steps
-            x = b[0] + t * (linear[0] + t * (square[0] + t * cube[0]))
-            y = b[1] + t * (linear[1] + t * (square[1] + t * cube[1]))
+            x, _ = _spline(a[0], b[0], c[0], d[0], t)
+            y, descent = _spline(a[1], b[1], c[1], d[1], t)
             # Downstrokes press harder, and the pen lifts gradually.
-            press = 0.92 + 0.08 * np.sign(linear[1] + t * (2 * square[1] + 3 * t * cube[1]))
+            press = 0.92 + 0.08 * np.sign(descent)
             width = radius * press * min(1.0, 0.6 + 0.4 * (last - index - t))
             for row in range(max(0, int(y) - reach + 1), min(len(darkness), int(y) + reach + 1)):
                 for column in range(max(0, int(x) - reach + 1), min(darkness.shape[1], int(x) + reach + 1)):

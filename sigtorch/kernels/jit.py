@@ -15,19 +15,17 @@ from numba.extending import intrinsic
 
 Function: TypeAlias = Callable[..., Any]
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _config: Any = numba.config
 _njit: Any = numba.njit  # its annotations leave out most options
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and release the GIL so that threads scale."""
-    return _cached(function, nogil=True)
-
-
 def bare_kernel(function: Function) -> Function:
-    """A kernel whose caller allocates every array. Without reference counts it compiles several times as fast."""
-    return _cached(function, nogil=True, _nrt=False)
+    """Compile on first use, keep the result on disk, and release the GIL so that threads scale.
+
+    The caller allocates every array. Without reference counts a kernel compiles several times as fast.
+    """
+    return _cached(function, nogil=True)
 
 
 def brief_kernel(function: Function) -> Function:
@@ -37,7 +35,7 @@ def brief_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A step of a kernel, which allocates nothing and can't be called from Python."""
-    return _njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
 def _cached(function: Function, **options: bool) -> Function:

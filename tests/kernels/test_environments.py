@@ -102,7 +102,9 @@ def test_kernels_run_with_nowhere_to_keep_them(tmp_path):
     kernels, blocked = tmp_path / "kernels", tmp_path / "kernels" / "__pycache__"
     shutil.copytree(Path(jit.__file__).parent, kernels, ignore=shutil.ignore_patterns("__pycache__"))
     blocked.touch()
-    (kernels / "sums.py").write_text("from kernels.jit import kernel\n@kernel\ndef add(a, b):\n    return a + b\n")
+    (kernels / "sums.py").write_text(
+        "from kernels.jit import bare_kernel\n@bare_kernel\ndef add(a, b):\n    return a + b\n"
+    )
     environment = os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     command = [sys.executable, "-c", "from kernels.sums import add; print(add(2, 3))"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)

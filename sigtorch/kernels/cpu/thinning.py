@@ -46,8 +46,10 @@ def _thin(words: np.ndarray, stride: int, spans: np.ndarray, spare: np.ndarray, 
     for image in range(len(spans)):
         top, height = spans[image, 0], spans[image, 1]
         front, back, bands = words[(top - GAP) * stride :], spare, -(-height // BAND)
-        back[: (height + 2 * GAP) * stride] = 0
-        last_change[: bands + 2] = -1
+        for at in range(u64((height + 2 * GAP) * stride)):  # assigning to a slice takes longer to compile
+            back[at] = 0
+        for band in range(bands + 2):
+            last_change[band] = -1
         latest, passes = -1, 0
         while passes - latest <= 2:
             for band in range(bands):
