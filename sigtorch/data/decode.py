@@ -1,5 +1,6 @@
 """Any supported file to 8-bit grey pixels. Formats are told by content, whatever the file's name."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,7 @@ from sigtorch.errors import UnusableImage
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "GIF", "WEBP", "JPEG2000")
 _HEAD = 1024  # bytes that tell a file's format, and hold a PNG's first chunks
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_PNG_MARK = b"\x89PNG"
 _OWN_MARK = b"tEXtSoftware\0sigtorch"
 _PREVIEW_OR_MASK = 0b101  # of a TIFF's NewSubfileType
 _THUMBNAIL_SIDE, _THUMBNAIL_SHARE = 256, 1 / 3  # the most that an unflagged one has: in pixels, and of its page
@@ -35,12 +37,13 @@ def decode(path: Path | str, page: int | None = None) -> tuple[np.ndarray, str]:
             return image_to_grey(pdf.render_page(content, _index(page, pdf.count_pages(content)))), "PDF"
         if _OWN_MARK in head:
             raise UnusableImage("a picture that sigtorch drew, not a scan")
-        with _open(file) as image:
+        # A PNG is read in many small chunks, and each call to the system would hand the GIL to another thread.
+        with _open(BytesIO(file.read()) if head.startswith(_PNG_MARK) else file) as image:
             frames = _pages(image)
             image.seek(frames[_index(page, len(frames))])
             check_size(*image.size)
             stored_as = f"{image.format} {image.mode}"
-            # kornia-rs inflates a PNG sooner, but holds the GIL meanwhile, so on two cores it already loses.
+            # libpng, libspng and OpenCV are no faster. kornia-rs is, but holds the GIL, and so loses on two cores.
             return image_to_grey(image), stored_as
 
 

@@ -36,6 +36,7 @@ SIDEWAYS = (5, 6, 7, 8)
 # Ratios of the two resolutions that are believed. Less is rounding; more is a field left at its default.
 _UNEVEN = 1.02, 4.2
 _WHITE_INK = 223
+_GREY_PALETTE = [level for level in range(256) for _ in "RGB"]  # as scanners write it: an index is its level
 
 
 @contextmanager
@@ -109,7 +110,8 @@ def to_grey(image: Image.Image) -> np.ndarray:
         return np.asarray(image.getchannel("L"))
     if image.mode in ("La", "RGBa") or (image.mode in ("P", "PA") and image.has_transparency_data):
         image = image.convert("LA" if image.mode == "La" else "RGBA")
-    grey = image if image.mode == "L" else image.convert("L")
+    is_grey = image.mode == "L" or (image.mode == "P" and image.getpalette() == _GREY_PALETTE)
+    grey = image if is_grey else image.convert("L")
     if image.has_transparency_data:
         grey = _on_paper(grey, (image if image.mode in ("LA", "RGBA") else image.convert("RGBA")).getchannel("A"))
     return np.asarray(grey)

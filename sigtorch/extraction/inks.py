@@ -7,7 +7,8 @@ from typing import SupportsBytes
 import numpy as np
 
 from sigtorch.errors import SigtorchError
-from sigtorch.kernels.jit import brief_kernel
+from sigtorch.kernels.jit import bare_kernel, brief_kernel
+from sigtorch.kernels.lanes import LANES, load, total
 
 # Model files hold these bytes, so the layout is fixed: this header, the runs' lengths, and the inked pixels' levels.
 _HEADER = struct.Struct("<4s32s4i3I")  # format, digest, box, height, width, number of runs
@@ -27,9 +28,7 @@ class StoredInk:
 
     @staticmethod
     def of(pixels: np.ndarray, digest: bytes, box: tuple[int, int, int, int]) -> "StoredInk":
-        flat = pixels.ravel()
-        inked = flat != 0
-        lengths, levels = _run_lengths(inked), flat[inked]
+        lengths, levels = _runs_of(pixels.flatten())
         if len(levels) and levels.min() == levels.max():
             levels = levels[:1]
         header = _HEADER.pack(_FORMAT, digest, *box, *pixels.shape, len(lengths))
@@ -64,9 +63,19 @@ class StoredInk:
         content = self.to_bytes()
         lengths = np.frombuffer(content, "<u2", _HEADER.unpack_from(content)[-1], _HEADER.size)
         levels = np.frombuffer(content, np.uint8, offset=_HEADER.size + lengths.nbytes)
-        if lengths.sum() != self.shape[0] * self.shape[1] or len(levels) not in (1, lengths[1::2].sum()):
+        pixels, inked = run_totals(lengths)
+        if pixels != self.shape[0] * self.shape[1] or len(levels) not in (1, inked):
             raise SigtorchError("stored ink is damaged")
         return lengths, levels
+
+
+@brief_kernel
+def run_totals(lengths: np.ndarray) -> tuple[int, int]:
+    """The number of pixels, and of the inked ones."""
+    pixels = inked = 0
+    for run in range(len(lengths)):
+        pixels, inked = pixels + lengths[run], inked + run % 2 * lengths[run]
+    return pixels, inked
 
 
 @brief_kernel
@@ -80,11 +89,33 @@ def _paint(lengths: np.ndarray, levels: np.ndarray, pixels: np.ndarray) -> None:
             position, level = position + 1, level + step
 
 
-def _run_lengths(inked: np.ndarray) -> np.ndarray:
-    changes = np.flatnonzero(inked[1:] != inked[:-1]) + 1
-    lengths = np.diff(np.concatenate([[0, 0] if inked[0] else [0], changes, [len(inked)]]))
-    # A longer run than its two bytes can count goes on after an empty run of the other kind.
-    for run in np.flatnonzero(lengths > _LONGEST_RUN)[::-1]:
-        whole, lengths[run] = divmod(lengths[run], _LONGEST_RUN)
-        lengths = np.insert(lengths, run, [_LONGEST_RUN, 0] * whole)
-    return lengths.astype("<u2")
+def _runs_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    lengths, levels = np.empty(len(pixels) + 3, "<u2"), np.empty_like(pixels)
+    runs, inked = _encode(pixels, lengths, levels)
+    return lengths[:runs], levels[:inked]
+
+
+@bare_kernel
+def _encode(pixels: np.ndarray, lengths: np.ndarray, levels: np.ndarray) -> tuple[int, int]:
+    """Write and count the runs' lengths and the inked pixels' levels."""
+    position = runs = inked = 0
+    is_ink = False
+    while position < len(pixels):
+        start = position
+        if is_ink:
+            while position < len(pixels) and pixels[np.uint64(position)]:
+                levels[np.uint64(inked)] = pixels[np.uint64(position)]
+                position, inked = position + 1, inked + 1
+        else:
+            while position + LANES <= len(pixels) and not total(load(pixels, position)):
+                position += LANES
+            while position < len(pixels) and not pixels[np.uint64(position)]:
+                position += 1
+        length = position - start
+        # A longer run than its two bytes can count goes on after an empty run of the other kind.
+        while length > _LONGEST_RUN:
+            lengths[runs], lengths[runs + 1] = _LONGEST_RUN, 0
+            runs, length = runs + 2, length - _LONGEST_RUN
+        lengths[runs] = length
+        runs, is_ink = runs + 1, not is_ink
+    return runs, inked

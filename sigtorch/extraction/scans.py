@@ -1,9 +1,12 @@
 """Files to ink. A file is decoded and cleaned only if the store doesn't know its content."""
 
 import json
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from sigtorch.data.samples import Source, array_digest
 from sigtorch.errors import UnusableImage
@@ -15,6 +18,7 @@ from sigtorch.imaging.ink import Cleaning, find_ink
 from sigtorch.threads import Workers
 
 CHUNK = 16  # files that a thread takes at once
+PIXELS_AT_ONCE = 4 << 20  # that it decodes before it cleans them
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,16 +64,21 @@ class ScanReader:
     def _read_chunk(self, sources: Sequence[Source]) -> list[Reading]:
         keys = [_key(source) if self._shelf else None for source in sources]
         stored = self._shelf.read(filter(None, keys)) if self._shelf else {}
-        return [
-            Reading(_from_entry(stored[key])) if key in stored else self._decode(source, key)
-            for source, key in zip(sources, keys, strict=True)
-        ]
+        readings = {place: Reading(_from_entry(stored[key])) for place, key in enumerate(keys) if key in stored}
+        # Several are decoded and then all cleaned: by turns, each step would drive the other out of the core's caches.
+        waiting = deque(place for place in range(len(sources)) if place not in readings)
+        while waiting:
+            decoded: dict[int, tuple[np.ndarray, str]] = {}
+            while waiting and sum(grey.size for grey, _ in decoded.values()) < PIXELS_AT_ONCE:
+                place = waiting.popleft()
+                try:
+                    decoded[place] = sources[place].decode()
+                except UnusableImage as error:
+                    readings[place] = Reading(str(error))  # not stored: the cause may pass, as a lost mount does
+            readings |= {place: self._clean(sources[place], keys[place], *scan) for place, scan in decoded.items()}
+        return [readings[place] for place in range(len(sources))]
 
-    def _decode(self, source: Source, key: bytes | None) -> Reading:
-        try:
-            grey, stored_as = source.decode()
-        except UnusableImage as error:
-            return Reading(str(error))  # not stored: the cause may pass, as a lost mount does
+    def _clean(self, source: Source, key: bytes | None, grey: np.ndarray, stored_as: str) -> Reading:
         try:
             found = find_ink(grey, self._cleaning)
             ink = StoredInk.of(found.pixels, array_digest(grey), found.box)

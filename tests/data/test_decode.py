@@ -101,6 +101,7 @@ LOSSLESS = {
     "png rgb": saved(IMAGE.convert("RGB"), "PNG"),
     "png opaque rgba": saved(IMAGE.convert("RGBA"), "PNG"),
     "png palette": saved(reversed_palette(), "PNG"),
+    "png palette of greys": saved(IMAGE.convert("P"), "PNG"),
     "png 16-bit": saved(Image.fromarray(GREY.astype(np.uint16) * 257), "PNG"),
     "png 12 of 16 bits": saved(Image.fromarray(GREY.astype(np.uint16) * 16), "PNG"),
     "png transparent": saved(transparent("RGB"), "PNG"),

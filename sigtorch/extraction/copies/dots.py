@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sigtorch.extraction.inks import StoredInk
+from sigtorch.extraction.inks import StoredInk, run_totals
 from sigtorch.kernels.jit import brief_kernel
 
 
@@ -20,7 +20,7 @@ class Dots:
     def of(ink: StoredInk, across: int) -> "Dots":
         """Fine enough that `across` dots would span the ink."""
         lengths, levels = ink.runs()
-        room = np.empty((lengths[1::2].sum(), 3), np.float32)  # for a dot a pixel
+        room = np.empty((run_totals(lengths)[1], 3), np.float32)  # for a dot a pixel
         values = room[: _dots_of_runs(lengths, levels, ink.shape[1], 1 + ink.shape[1] // across, room)]
         x, y, xx, xy, yy = _moments(values)
         slope = xy / xx
