@@ -16,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from sigtorch.errors import SigtorchError
 from sigtorch.process import run_command
 from sigtorch.reporting.csv_files import as_text, csv_text
-from sigtorch.reporting.folder import RECORD, RESULTS, claimed, refuse_finished
+from sigtorch.reporting.folder import RECORD, RESULTS, claimed, finished_jobs, refuse_finished
 from sigtorch.storage import write_whole
 
 FAILURE, PARTIAL = "error.txt", "results.partial.csv"
@@ -32,16 +32,11 @@ class MergeJobs(Callback):
         run_command(lambda: _merge(Path(config.hydra.sweep.dir)))
 
 
-def _finished_jobs(out: Path) -> list[Path]:
-    jobs = [path.parent for path in out.glob(f"*/{RESULTS}") if path.parent.name.isdecimal()]
-    return sorted(jobs, key=lambda job: int(job.name))
-
-
 def _prepare(out: Path, overrides: list[str]) -> None:
     """Only the same command may carry on in an unfinished folder, or old rows would pass for new ones."""
     refuse_finished(out)
     earlier = out / "multirun.yaml"
-    if _finished_jobs(out) and not (earlier.exists() and OmegaConf.load(earlier).hydra.overrides.task == overrides):
+    if finished_jobs(out) and not (earlier.exists() and OmegaConf.load(earlier).hydra.overrides.task == overrides):
         raise SigtorchError(f"{out} holds finished jobs of a different multirun. Choose another out=DIR.")
     for failure in out.glob(f"[0-9]*/{FAILURE}"):
         failure.unlink()
@@ -50,7 +45,7 @@ def _prepare(out: Path, overrides: list[str]) -> None:
 
 def _rows(out: Path) -> list[dict[str, str]]:
     rows = []
-    for job in _finished_jobs(out):
+    for job in finished_jobs(out):
         overrides = as_text(" ".join(_overrides(job)))
         with (job / RESULTS).open(encoding="utf-8", newline="") as file:
             for row in csv.DictReader(file):
@@ -68,7 +63,7 @@ def merge_so_far(out: Path) -> None:
 def _merge(out: Path) -> None:
     merge_so_far(out)
     jobs = [path for path in out.iterdir() if path.name.isdecimal() and path.is_dir()]
-    if unfinished := sorted(set(jobs) - set(_finished_jobs(out))):
+    if unfinished := sorted(set(jobs) - set(finished_jobs(out))):
         failure = unfinished[0] / FAILURE
         cause = failure.read_text(encoding="utf-8") if failure.exists() else "it was killed"
         raise SigtorchError(

@@ -26,6 +26,12 @@ def refuse_finished(out: Path) -> None:
         raise SigtorchError(f"{out} already holds a finished run. Choose another output folder, or delete that one.")
 
 
+def finished_jobs(out: Path) -> list[Path]:
+    """Of a multirun, in order."""
+    jobs = [path.parent for path in out.glob(f"*/{RESULTS}") if path.parent.name.isdecimal()]
+    return sorted(jobs, key=lambda job: int(job.name))
+
+
 @contextmanager
 def claimed(out: Path) -> Iterator[Path]:
     """Yields an empty folder to write in, whose contents move into `out` if the block succeeds.

@@ -12,7 +12,7 @@ from sigtorch.data.samples import Skipped
 from sigtorch.errors import SigtorchError
 from sigtorch.evaluation.results import CellResult, Counts, Data, Measures, Study, Summary
 from sigtorch.reporting.csv_files import from_text
-from sigtorch.reporting.folder import FORMAT, RECORD, RESULTS, SUMMARIES
+from sigtorch.reporting.folder import FORMAT, RECORD, RESULTS, SUMMARIES, finished_jobs
 from sigtorch.reporting.presentation import Presentation
 from sigtorch.reporting.reading.format1 import completed
 from sigtorch.reporting.stored import restored
@@ -35,8 +35,7 @@ def read_run(folder: Path, source: str) -> Finished:
 
 def jobs_of(folder: Path) -> dict[str, Path]:
     """A multirun's finished jobs, named by the overrides in which they differ."""
-    jobs = [path.parent for path in folder.glob(f"*/{RESULTS}") if path.parent.name.isdecimal()]
-    jobs.sort(key=lambda job: int(job.name))
+    jobs = finished_jobs(folder)
     try:
         overrides = [json.loads((job / RECORD).read_bytes())["settings"]["overrides"] for job in jobs]
     except (KeyError, ValueError, TypeError) as error:
