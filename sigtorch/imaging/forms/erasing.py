@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sigtorch.imaging.forms.hidden import crossing_strokes, touching_strokes
 from sigtorch.imaging.forms.lines import Line, straightened
 from sigtorch.imaging.levels import Levels
 from sigtorch.imaging.marks import Marks
@@ -16,7 +17,6 @@ PHASES = 3  # the line's profile is known to this part of a pixel
 USUAL = 0.7  # the quantile that stands for the line's own darkness; strokes cover fewer columns than the rest
 USUAL_DOT = 0.93  # the same for a line that is mostly gaps
 DARKER = 0.25  # of the line's darkness; a pixel that is so much darker than usual holds the pen's ink too
-SLANTS = np.tan(np.radians([-82, -78, -73, -66, -57, -45, -31, -16, 0, 16, 31, 45, 57, 66, 73, 78, 82]))  # x for each y
 
 
 def erase_lines(marks: Marks, lines: list[Line]) -> np.ndarray:
@@ -49,7 +49,8 @@ def _erase_line(grey: np.ndarray, levels: Levels, line: Line, pen: float) -> Non
     is_line = (abs(offsets) <= half) & (darkness <= usual + max(levels.faint, DARKER * usual.max()))
     visible = np.where(is_line, 0, darkness)
     core = int(np.ceil(abs(offsets[usual >= levels.faint]).max(initial=0)))
-    hidden = np.maximum(_crossing_strokes(visible, core + 1, pen), _touching_strokes(visible, is_line, levels, pen))
+    crossing = crossing_strokes(visible, core + 1, pen)
+    hidden = np.maximum(crossing, touching_strokes(visible, is_line, levels.faint, pen))
     y, x = np.nonzero(is_line & (rows >= 0) & (rows < len(grey)))
     grey[rows[y, x], start + x] = levels.paper - np.minimum(darkness[y, x], hidden[y, x]).clip(0)
 
@@ -62,33 +63,3 @@ def _usual_darkness(darkness: np.ndarray, offsets: np.ndarray, half: float, quan
     profile = np.pad((running < quantile * running[:, -1:]).sum(1), 1)
     profile = np.maximum(profile[1:-1], np.maximum(profile[:-2], profile[2:]))
     return np.where(abs(offsets) <= half, profile[bins], 0)
-
-
-def _crossing_strokes(visible: np.ndarray, edge: int, pen: float) -> np.ndarray:
-    """The darkness of straight strokes that show on both sides of the line, from `edge` rows off its centre on."""
-    reach, width = len(visible) // 2, visible.shape[1]
-    margin = int(SLANTS.max() * 2 * reach) + 1
-    padded, strokes = np.pad(visible, ((0, 0), (margin, margin))), np.zeros_like(visible)
-    for slant in SLANTS:
-        # A steep stroke is followed for a pen's width. A shallow one goes as far within fewer rows.
-        outer = min(reach, edge + max(1, round(pen / np.hypot(1, slant))))
-        probes = {side * row for side in (-1, 1) for row in (edge, (edge + outer) // 2, outer)}
-        through = np.minimum.reduce([np.roll(padded[reach + row], -round(slant * row)) for row in probes])
-        for row in range(-min(edge, reach), min(edge, reach) + 1):
-            first = margin - round(slant * row)
-            np.maximum(strokes[reach + row], through[first : first + width], out=strokes[reach + row])
-    return strokes
-
-
-def _touching_strokes(visible: np.ndarray, is_line: np.ndarray, levels: Levels, pen: float) -> np.ndarray:
-    """A stroke that runs along the line shows less than a pen's width of itself: the rest lies under the line."""
-    strokes = np.zeros_like(visible)
-    for rows in (range(len(visible)), range(len(visible) - 1, -1, -1)):
-        shown, depth = np.zeros(visible.shape[1], int), np.zeros_like(visible[0])
-        for row in rows:
-            is_ink = visible[row] >= levels.faint
-            goes_on = is_line[row] & (shown >= max(1, pen / 3)) & (shown < pen)
-            depth = np.maximum(depth, visible[row]) * (is_ink | goes_on)
-            shown = (shown + 1) * (is_ink | goes_on)
-            strokes[row] = np.maximum(strokes[row], depth)
-    return strokes

@@ -1,5 +1,7 @@
 """Erase a line of print from a scan, and leave the strokes that run through it."""
 
+from functools import reduce
+
 import numpy as np
 
 from sigtorch.imaging.forms.lines import straightened
@@ -63,24 +65,28 @@ def _strokes_from_outside(ink: np.ndarray, in_row: np.ndarray, height: float) ->
     # A thin and ragged stroke is widened, so that it holds straight segments too. Bold letters hold longer ones.
     loose = ink | np.roll(ink, 1, 0) | np.roll(ink, 1, 1) if stroke_width(ink & ~in_row) < THIN else ink
     half = round(max(SEGMENT * height, BOLD_SEGMENT * stroke_width(loose & in_row)))
-    along = np.stack([_on_segments(loose, np.pi * turn / DIRECTIONS, half) for turn in range(DIRECTIONS)])
-    reached, count = along & ~in_row, -1
-    while count < (count := int(np.count_nonzero(reached))):
+    along = np.zeros(ink.shape, np.uint16)  # a bit for each direction
+    for turn in range(DIRECTIONS):
+        along |= _on_segments(loose, np.pi * turn / DIRECTIONS, half) * np.uint16(1 << turn)
+    reached, count = along * ~in_row, -1
+    while count < (count := int(np.bitwise_count(reached).sum())):
         for _ in range(half):
+            reached[1:] |= reached[:-1]
+            reached[:-1] |= reached[1:]
             reached[:, 1:] |= reached[:, :-1]
             reached[:, :-1] |= reached[:, 1:]
-            reached[..., 1:] |= reached[..., :-1]
-            reached[..., :-1] |= reached[..., 1:]
             reached &= along
-        reached |= (np.roll(reached, 1, 0) | np.roll(reached, -1, 0)) & along
-    return reached.any(0) & ink
+        last = DIRECTIONS - 1  # which is next to the first
+        reached |= (reached << 1 | reached >> 1 | reached << last | reached >> last) & along
+    return (reached != 0) & ink
 
 
 def _on_segments(mask: np.ndarray, angle: float, half: int) -> np.ndarray:
     """The opening by a straight segment: each pixel that lies on one which fits inside the mask."""
     steps = np.rint(np.arange(-half, half + 1)[:, None] * (np.sin(angle), np.cos(angle))).astype(int) + half
     height, width = mask.shape
+    padded = np.zeros((height + 2 * half, width + 2 * half), bool)
     for combine in (np.logical_and, np.logical_or):
-        padded = np.pad(mask, half)
-        mask = combine.reduce([padded[y : y + height, x : x + width] for y, x in steps])
+        padded[half : half + height, half : half + width] = mask
+        mask = reduce(combine, [padded[y : y + height, x : x + width] for y, x in steps.tolist()])
     return mask
