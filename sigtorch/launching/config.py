@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import lru_cache
 from typing import Any
 
 import hydra
@@ -31,13 +33,20 @@ def compose(overrides: Sequence[str] = (), keys: Mapping[str, Any] | None = None
     values = {key: _plain(value) for key, value in dotted(keys or {}) if not isinstance(value, Mapping)}
     choices = {group: values.pop(group) for group in GROUPS if group in values}
     chosen = [f"{group}={_choice(choice)}" for group, choice in choices.items() if choice is not None]
-    with hydra_errors(), _own_hydra():
-        config = hydra.compose("config", [*prepare(overrides), *chosen])
+    with hydra_errors():
+        config = deepcopy(_composed(*prepare(overrides), *chosen))
         for key, value in values.items():
             require_known(key)
             OmegaConf.update(config, key, value, merge=False, force_add=True)
         check(config)
     return config
+
+
+@lru_cache
+def _composed(*overrides: str) -> DictConfig:
+    """Composing takes many times as long as copying."""
+    with _own_hydra():
+        return hydra.compose("config", list(overrides))
 
 
 def _choice(choice: object) -> str:
