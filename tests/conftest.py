@@ -1,4 +1,5 @@
 import csv
+import gc
 import json
 import os
 import sys
@@ -8,15 +9,19 @@ from pathlib import Path
 
 import pytest
 import torch
+from PIL import Image
 
 if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # Numba's cache takes no lock, so each worker has its own
     os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / f"numba-{worker}")
 
 import sigtorch
 from sigtorch.kernels.backend import Backend
+from sigtorch.process import YOUNG_OBJECTS
+from sigtorch.reporting.pictures import png
 from sigtorch.sweep import main
 from tests.scans import write_scans
 
+gc.set_threshold(YOUNG_OBJECTS)  # as the commands do, or importing and compiling wait for the collector
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"
 
@@ -73,8 +78,17 @@ class Run:
 
 
 @pytest.fixture
-def sweep(tmp_path_factory, monkeypatch):
-    """Run the sweep command in this process."""
+def undrawn(monkeypatch):
+    """Drawing is most of a report's cost, and has its own tests."""
+    monkeypatch.setattr("sigtorch.reporting.outputs.render", lambda plot: (png(Image.new("L", (1, 1))), b""))
+    monkeypatch.setattr("sigtorch.reporting.outputs.contact_sheet", lambda pictures: Image.new("L", (1, 1)))
+
+
+@pytest.fixture
+def sweep(tmp_path_factory, monkeypatch, request):
+    """Run the sweep command in this process. Its figures are blank, unless the test is marked `draws`."""
+    if not request.node.get_closest_marker("draws"):
+        request.getfixturevalue("undrawn")
 
     def run(*overrides, out=None):
         out = out or tmp_path_factory.mktemp("run")

@@ -58,15 +58,13 @@ def test_launchers_share_the_cache_and_merge(sweep, evaluate, scans, tmp_path, m
     assert len(rows) == 2
 
 
-def test_a_killed_job_leaves_the_finished_rows(scans, tmp_path):
+def test_a_killed_job_leaves_the_finished_rows(refusal, scans, tmp_path, monkeypatch):
     (tmp_path / "killer.py").write_text(KILLER)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("submitit.Job._results_timeout_s", 1)  # it waits 15 s for a dead job's answer
     own = "+classifier._target_=killer.make", "+classifier.die=false,true"
     arguments = "-m", f"data.root={scans}", *QUICK, *own, "launcher=submitit_local", "hydra.launcher.timeout_min=1"
-    killed = subprocess.run(
-        [*COMMAND, *arguments, "out=run"], cwd=tmp_path, capture_output=True, text=True, timeout=600
-    )
-    assert (killed.returncode, "Traceback" in killed.stderr) == (2, False)
-    assert "results.partial.csv" in killed.stderr
+    assert "results.partial.csv" in refusal(*arguments, out=tmp_path / "run")
     assert [row["job"] for row in Run(tmp_path / "run").table("results.partial.csv")] == ["0"]
 
 
@@ -88,7 +86,7 @@ def test_jobs_take_a_gpu_each(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_stopped_run_restarts_to_the_same_results(sweep, tmp_path, stop, status):
-    cell, cache = ("data.synthetic.writers=10", *QUICK), tmp_path / "cache"
+    cell, cache = ("data.synthetic.writers=4", *QUICK), tmp_path / "cache"
     process = subprocess.Popen(
         [*COMMAND, *cell, f"cache_dir={cache}", f"out={tmp_path}/run"],
         stderr=subprocess.PIPE,

@@ -13,6 +13,7 @@ OPTIONS = [
 ]
 
 
+@pytest.mark.draws
 def test_the_demo_runs_every_cell_and_says_it_is_synthetic(sweep, capsys):
     run = sweep("data.synthetic.writers=8")
     assert len({(row["features"], row["protocol"]) for row in run.rows}) == 21
@@ -35,6 +36,7 @@ def test_every_config_runs(evaluate, option):
     assert row["rank1_pct"] > 35
 
 
+@pytest.mark.draws
 def test_fannas_shows_two_databases_beside_the_paper(sweep, scans, capsys):
     run = sweep("experiment=fannas", "data.synthetic.writers=10", f"data.compare={scans}", "repeats=2")
     cells = [(row["dataset"], row["writers"], row["genuine_tests"]) for row in run.rows if row["features"] == "angle2"]
@@ -48,10 +50,11 @@ def test_fannas_shows_two_databases_beside_the_paper(sweep, scans, capsys):
     assert all(text in shown for text in ("Case study 1", "Case study 2", "Case study 3", "other, private data"))
 
 
-@pytest.mark.parametrize("change", ["batch_size=5", "threads=1", "cache=false"])
-def test_how_it_runs_changes_no_measure(sweep, scans, tmp_path, change):
+def test_how_it_runs_changes_no_measure(sweep, scans, tmp_path):
     cell = f"data.root={scans}", "features=global+grid+texture", "protocol=tata"
-    assert sweep(*cell, change, f"cache_dir={tmp_path}").measures == sweep(*cell).measures
+    expected = sweep(*cell).measures
+    for number, change in enumerate(["batch_size=5", "threads=1", "cache=false"]):
+        assert sweep(*cell, change, f"cache_dir={tmp_path}/{number}").measures == expected, change
 
 
 def test_conv_thinning_gives_the_same_results(sweep, scans):
@@ -118,6 +121,7 @@ def test_one_writer_is_a_hint_to_write_a_manifest(refusal, scans):
 
 
 @pytest.mark.parametrize("name", ["подписи (2), it's 署名", "${x} caf\udce9"], ids=["scripts", "not text"])
+@pytest.mark.draws
 def test_paths_may_hold_anything(sweep, scans, tmp_path, name):
     shutil.copytree(scans, tmp_path / name)
     assert sweep(f"data.root={tmp_path}/{name}", *QUICK, out=tmp_path / "résultats [1]").rows
@@ -132,6 +136,7 @@ def test_the_reference_curve_has_the_rows_own_tests(evaluate):
     assert result.studies[0].by_references[0].eer_pct == pytest.approx(result.rows[0]["eer_skilled_pct"])
 
 
+@pytest.mark.draws
 def test_embeddings_are_evaluated_directly(sweep, tmp_path):
     random, writers, forged = np.random.default_rng(0), np.repeat(range(5), 20), np.tile(np.arange(20) >= 15, 5)
     features = random.normal(size=(5, 32))[writers] + random.normal(size=(100, 32)) * (0.2 + forged[:, None])
@@ -164,6 +169,7 @@ def test_real_scans_are_verified_and_their_leak_is_found(sweep, public):
     assert "paper level" in {cue["name"] for cue in run.record["trivia"] if cue["leaks"]}
 
 
+@pytest.mark.draws
 def test_the_skilled_method_leads_its_experiment(sweep, scans):
     run = sweep("experiment=skilled", f"data.root={scans}", "references=6", "repeats=2", "reference_curve=[1,6,12]")
     ours, papers = run.rows
@@ -174,6 +180,7 @@ def test_the_skilled_method_leads_its_experiment(sweep, scans):
     assert (run.out / "figures/references.png").exists()
 
 
+@pytest.mark.draws
 def test_one_reference_is_enough(sweep, scans):
     ours, papers = sweep(
         "experiment=skilled", f"data.root={scans}", "references=1", "repeats=1", "reference_curve=[]"

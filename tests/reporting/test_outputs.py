@@ -52,6 +52,7 @@ def test_measures_can_be_recomputed_from_the_score_files(sweep, scans):
         )
 
 
+@pytest.mark.draws
 def test_tensorboard_has_a_run_a_cell_and_the_figures(sweep, scans):
     events = EventMultiplexer().AddRunsFromDirectory(str(sweep(f"data.root={scans}", "features=grid").out))
     events.Reload()
@@ -66,6 +67,7 @@ def test_tensorboard_has_a_run_a_cell_and_the_figures(sweep, scans):
     assert roc[-1].value > 90
 
 
+@pytest.mark.draws
 def test_what_shows_signatures_is_the_owners_alone_and_is_never_a_scan(sweep, scans):
     out = sweep(f"data.root={scans}", *QUICK).out
     private = ["report.html", "figures/contact_sheet.png", "tensorboard/figures/events.out.tfevents.0.sigtorch"]
@@ -75,6 +77,7 @@ def test_what_shows_signatures_is_the_owners_alone_and_is_never_a_scan(sweep, sc
     assert report.index("<table") < report.index("Worst errors") < report.index("<h2>Figures")
 
 
+@pytest.mark.draws
 def test_names_stay_text(sweep, scans, tmp_path):
     shutil.copytree(scans, tmp_path, dirs_exist_ok=True)
     for old, new in {"001": "=1+1", "002": "<script>alert(1)", "003": 'a,"b" $x^{ [red]'}.items():
