@@ -15,7 +15,7 @@ from sigtorch.launching import CONF
 from sigtorch.launching.arguments import prepare
 from sigtorch.launching.config import hydra_errors
 from sigtorch.launching.multirun import launcher_errors, merge_so_far, record_failure, spread_over_gpus
-from sigtorch.process import run_command
+from sigtorch.process import run_command, set_up_process
 from sigtorch.reporting.folder import RESULTS, refuse_finished
 
 
@@ -34,6 +34,7 @@ def sweep(config: DictConfig, out: Path, device: str) -> None:
 
 def job(config: DictConfig) -> None:
     """One job of a multirun. Hydra would hold back a failure until the end, so it is shown here."""
+    set_up_process()  # a launcher starts it in a process of its own
     current = HydraConfig.get()
     out = Path(current.runtime.output_dir)
     if (out / RESULTS).exists():

@@ -44,7 +44,7 @@ def compose(overrides: Sequence[str] = (), keys: Mapping[str, Any] | None = None
 
 @lru_cache
 def _composed(*overrides: str) -> DictConfig:
-    """Composing takes many times as long as copying."""
+    """Hydra takes many times as long to compose it as to copy it."""
     with _own_hydra():
         return hydra.compose("config", list(overrides))
 
