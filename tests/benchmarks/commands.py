@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from sigtorch.data.load import load_dataset
 from tests.benchmarks import peer_features
 from tests.benchmarks.extraction import PEER, peer_pool
 from tests.benchmarks.timing import process, timed
@@ -64,9 +65,17 @@ def commands(bench):
     """The other commands from start to exit."""
     pattern, scratch = ["--pattern", bench.pattern] if bench.pattern else [], bench.scratch
     _command(bench, "train", "train", bench.root, *pattern, "--out", scratch / "method.sig")
-    _command(bench, "enrol", "enrol", bench.root, *pattern, "--model", scratch / "bank.sig")
-    _command(bench, "writers", "writers", "--model", scratch / "bank.sig")
-    _command(bench, "identify", "identify", "--model", scratch / "bank.sig", bench.files[0])
+    model, scan = ("--model", scratch / "bank.sig"), bench.files[0]
+    writer, lenient = load_dataset(bench.root, pattern=bench.pattern).samples[0].writer, "--threshold=-100"
+    other = bench.files[1]
+    _command(bench, "enrol", "enrol", bench.root, *pattern, *model)
+    _command(bench, "writers", "writers", *model)
+    _command(bench, "verify", "verify", *model, "--writer", writer, lenient, scan)
+    _command(bench, "identify", "identify", *model, scan)
+    _command(bench, "compare", "compare", lenient, scan, other)
+    _command(bench, "calibrate", "calibrate", bench.root, *pattern, *model, "--far", 10)
+    _command(bench, "remove", "remove", *model, "--writer", writer)
+    _command(bench, "cache", "cache")
     _command(bench, "inspect", "inspect", bench.files[0], "--out", scratch / "stages.png")
     sheets = [scratch / f"sheet{seed}.png" for seed in range(10)]
     for seed, path in enumerate(sheets):
