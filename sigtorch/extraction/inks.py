@@ -28,9 +28,7 @@ class StoredInk:
 
     @staticmethod
     def of(pixels: np.ndarray, digest: bytes, box: tuple[int, int, int, int]) -> "StoredInk":
-        lengths, levels = _runs_of(pixels.flatten())
-        if len(levels) and levels.min() == levels.max():
-            levels = levels[:1]
+        lengths, levels = _runs_of(pixels.ravel())
         header = _HEADER.pack(_FORMAT, digest, *box, *pixels.shape, len(lengths))
         return StoredInk(digest, box, (len(pixels), pixels.shape[1]), header + lengths.tobytes() + levels.tobytes())
 
@@ -78,7 +76,7 @@ def run_totals(lengths: np.ndarray) -> tuple[int, int]:
     return pixels, inked
 
 
-@brief_kernel
+@bare_kernel
 def _paint(lengths: np.ndarray, levels: np.ndarray, pixels: np.ndarray) -> None:
     position = level = 0
     step = 1 if len(levels) > 1 else 0
@@ -97,7 +95,7 @@ def _runs_of(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @bare_kernel
 def _encode(pixels: np.ndarray, lengths: np.ndarray, levels: np.ndarray) -> tuple[int, int]:
-    """Write and count the runs' lengths and the inked pixels' levels."""
+    """Write and count the runs' lengths and the inked pixels' levels, which count as one if all are alike."""
     position = runs = inked = 0
     is_ink = False
     while position < len(pixels):
@@ -118,4 +116,7 @@ def _encode(pixels: np.ndarray, lengths: np.ndarray, levels: np.ndarray) -> tupl
             runs, length = runs + 2, length - _LONGEST_RUN
         lengths[runs] = length
         runs, is_ink = runs + 1, not is_ink
-    return runs, inked
+    for level in range(inked):
+        if levels[level] != levels[0]:
+            return runs, inked
+    return runs, min(inked, 1)

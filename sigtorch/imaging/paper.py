@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from sigtorch.kernels.scan import block_extremes, dark_runs, dilated, scale_rows
+from sigtorch.kernels.scan import block_extremes, dark_runs, dilated, filled_in, scale_rows
 
 BLOCKS = 24  # along the short side: each is then wider than a pen and narrower than a shadow
 SMALLEST_BLOCK = 8  # pixels
@@ -39,7 +39,7 @@ def even_paper(grey: np.ndarray) -> np.ndarray:
     side = min(grey.shape)
     darkest, lightest = block_extremes(grey, max(min(SMALLEST_BLOCK, side), side // BLOCKS))
     # Strokes are narrow, and a closing fills narrow things in. It leaves the rim of a shadow or a table as it is.
-    inverted = _filled_in(~lightest) > _filled_in(darkest)
+    inverted = filled_in(lightest, STROKE_REACH, negative=True) > filled_in(darkest, STROKE_REACH)
     if inverted:
         grey, lightest = read_only(~grey), ~darkest
     brightest = int(lightest.max())
@@ -59,11 +59,6 @@ def read_only(grey: np.ndarray) -> np.ndarray:
 
 def _closing(levels: np.ndarray, reach: int, further: int = 0) -> np.ndarray:
     return ~dilated(~dilated(levels, reach), reach + further)
-
-
-def _filled_in(levels: np.ndarray) -> int:
-    raised = (_closing(levels, STROKE_REACH) - levels).ravel().astype(int)
-    return raised @ raised
 
 
 def _is_shadowed(lightest: np.ndarray) -> bool:

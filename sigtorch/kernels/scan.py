@@ -5,7 +5,7 @@ Each kernel is plain loops over arrays that its caller allocates, since anything
 
 import numpy as np
 
-from sigtorch.kernels.jit import bare_kernel, brief_kernel, lowest_bit
+from sigtorch.kernels.jit import bare_kernel, brief_kernel, helper, lowest_bit
 
 TOP, BOTTOM, LEFT, RIGHT, AREA = range(5)  # the columns of a table of pieces
 ROW, START, STOP, INKED = range(4)  # the rows of a table of runs
@@ -50,7 +50,7 @@ def scale_rows(grey: np.ndarray, gains: np.ndarray, offsets: np.ndarray, factor:
 
 def dilated(levels: np.ndarray, reach: int) -> np.ndarray:
     """The greatest uint8 level in a square of side 2 * reach + 1, clipped at the borders."""
-    out = levels.copy()
+    out = np.empty(levels.shape, np.uint8)
     _dilate(levels, reach, out, np.zeros(levels.shape[1] + 2 * reach, np.uint8))
     return out
 
@@ -59,6 +59,8 @@ def dilated(levels: np.ndarray, reach: int) -> np.ndarray:
 def _dilate(levels: np.ndarray, reach: int, out: np.ndarray, padded: np.ndarray) -> None:
     for y in range(len(levels)):
         target, middle = out[y], padded[reach:]
+        for x in range(len(target)):
+            target[x] = 0
         for other in range(max(0, y - reach), min(len(levels), y + reach + 1)):
             source = levels[other]
             for x in range(len(target)):
@@ -69,6 +71,35 @@ def _dilate(levels: np.ndarray, reach: int, out: np.ndarray, padded: np.ndarray)
             source = padded[shift:]
             for x in range(len(target)):
                 target[x] = max(target[x], source[x])
+
+
+def filled_in(levels: np.ndarray, reach: int, *, negative: bool = False) -> int:
+    """The sum of the squares of what a closing adds to the uint8 levels, or to their `negative`."""
+    scratch, padded = np.empty((2, *levels.shape), np.uint8), np.zeros(levels.shape[1] + 2 * reach, np.uint8)
+    return _filled_in(levels, reach, 255 if negative else 0, scratch[0], scratch[1], padded)
+
+
+@bare_kernel
+def _filled_in(
+    levels: np.ndarray, reach: int, flip: int, one: np.ndarray, other: np.ndarray, padded: np.ndarray
+) -> int:
+    _flipped(levels, flip, one)
+    _dilate(one, reach, other, padded)
+    _flipped(other, 255, one)
+    _dilate(one, reach, other, padded)
+    total = 0
+    for y in range(len(levels)):
+        for x in range(levels.shape[1]):
+            raised = (other[y, x] ^ 255) - (levels[y, x] ^ flip)
+            total += raised * raised
+    return total
+
+
+@helper
+def _flipped(levels: np.ndarray, flip: int, out: np.ndarray) -> None:
+    for y in range(len(levels)):
+        for x in range(levels.shape[1]):
+            out[y, x] = levels[y, x] ^ flip
 
 
 def histogram(grey: np.ndarray, bounds: Bounds) -> np.ndarray:

@@ -6,7 +6,7 @@ from scipy import ndimage
 from sigtorch.data.decode import read_grey
 from sigtorch.imaging.ink import INK, Cleaning, find_ink, removed_marks
 from sigtorch.kernels.lines import parabola
-from sigtorch.kernels.scan import dilated, histogram
+from sigtorch.kernels.scan import dilated, filled_in, histogram
 from tests.imaging.drawn_forms import bent, box, dotted, lines, page, printed, skewed, squared, text
 from tests.scans import scan
 
@@ -123,3 +123,12 @@ def test_kernels_agree_with_numpy_and_scipy():
     points = random.uniform(0, 500, (30, 4))
     chosen = points[:, 2] > 100
     assert parabola(points, chosen)[0] == pytest.approx(np.polyfit(points[chosen, 0], points[chosen, 1], 2))
+
+
+@pytest.mark.parametrize("negative", [False, True])
+def test_what_a_closing_fills_in_is_scipys(negative):
+    grey = np.random.default_rng(0).integers(0, 256, (9, 40), np.uint8)
+    levels = (~grey if negative else grey).astype(int)
+    assert (
+        filled_in(grey, 3, negative=negative) == ((ndimage.grey_closing(levels, 7, mode="nearest") - levels) ** 2).sum()
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sigtorch.extraction.inks import StoredInk, run_totals
-from sigtorch.kernels.jit import brief_kernel
+from sigtorch.kernels.jit import bare_kernel, brief_kernel
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Dots:
         return grid
 
 
-@brief_kernel
+@bare_kernel
 def _dots_of_runs(lengths: np.ndarray, levels: np.ndarray, width: int, longest: int, dots: np.ndarray) -> int:
     """Write and count a dot for each piece of a run of ink, cut at the ends of rows and after `longest` pixels."""
     count = x = y = level = 0

@@ -134,5 +134,5 @@ def _sum_down(rows: np.ndarray, width: int, weights: np.ndarray, line: np.ndarra
 
 def binarise(source: Strip, thresholds: Tensor, target: Strip) -> None:
     levels, octets = source.data.numpy(), target.data.numpy().view(np.uint8)[:, : -(-source.width // 8)]
-    for top, bottom, threshold in zip(source.tops, source.tops + source.heights, thresholds.tolist(), strict=True):
-        octets[top:bottom] = np.packbits(levels[top:bottom] > threshold, axis=1, bitorder="little")
+    limits = thresholds.numpy().astype(np.uint8)[source.owners.numpy(), None]  # a gap is paper, and above no threshold
+    octets[:] = np.packbits(levels > limits, axis=1, bitorder="little")
