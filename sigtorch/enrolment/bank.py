@@ -224,8 +224,10 @@ class Bank:
         default = bank._scorer.default_threshold()
         if self.calibration is None:
             bank._model = replace(bank._model, threshold=default)
-        elif self.method.per_writer:
+        elif self.method.independent:
             bank.notes.append("The calibrated threshold stays.")
+        elif self.method.per_writer:
+            bank.notes.append("The calibrated threshold stays. Scores move a little with who else is enrolled.")
         else:
             bank.notes.append("The calibrated threshold stays, but this method's scores have moved: calibrate again.")
         return bank

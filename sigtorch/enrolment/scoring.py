@@ -1,5 +1,6 @@
-"""Scores against a bank's writers: each writer fitted alone where the method allows, and otherwise all together."""
+"""Scores against a bank's writers: each fitted alone or beside a cohort where the method allows, else all together."""
 
+import heapq
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
@@ -13,7 +14,7 @@ from sigtorch.enrolment.roster import Roster
 from sigtorch.enrolment.scans import Scans
 from sigtorch.errors import SigtorchError
 from sigtorch.extraction.inks import StoredInk
-from sigtorch.methods import Fitted, Rows
+from sigtorch.methods import Fitted, Method, Rows
 
 # A threshold set against other writers lets most skilled forgeries in, so it is raised until this share of references
 # would fail.
@@ -37,8 +38,8 @@ class Scorer:
     def __init__(self, roster: Roster) -> None:
         self._roster, self._method = roster, roster.reader.method
         self.references: Callable[[str], Scans] = lru_cache(WRITERS_KEPT)(roster.references)
-        self._alone = lru_cache(WRITERS_KEPT)(lambda name: self._fit([name]))
-        self._together = cache(self._fit_together)
+        self._alone = lru_cache(WRITERS_KEPT)(self._fit_alone)
+        self._together, self._cohort = cache(self._fit_together), cache(self._fit_cohort)
 
     def original_of(self, name: str, ink: StoredInk) -> str | None:
         """The reference that `ink` is a copy of, under any of this person's names."""
@@ -95,19 +96,36 @@ class Scorer:
     def _turn(self, name: str) -> int:
         return self._roster.people[self._roster.writers[name].person].index(name)
 
-    def _fit_together(self, turn: int) -> _Fit:
+    def _taking(self, turn: int) -> list[str]:
         """Two names of one person would take score from each other, so they take turns and never meet in a fit."""
-        return self._fit([names[turn if turn < len(names) else 0] for names in self._roster.people.values()])
+        return [names[turn if turn < len(names) else 0] for names in self._roster.people.values()]
 
-    def _fit(self, names: Sequence[str]) -> _Fit:
+    def _fit_together(self, turn: int) -> _Fit:
+        return self._fit(self._method, self._taking(turn))
+
+    def _fit_cohort(self, turn: int) -> _Fit:
+        """The writers who would come first in a fit of all, so that scores are that fit's."""
+        writers, count = self._roster.writers, self._method.cohort_writers
+        return self._fit(self._method, heapq.nsmallest(count, self._taking(turn), lambda n: min(writers[n].digests())))
+
+    def _fit_alone(self, name: str) -> _Fit:
+        if self._method.independent or self._roster.writers[name].count == 1:
+            return self._fit(self._method, [name])
+        cohort = self._cohort(self._turn(name))
+        if name in cohort.columns:
+            return cohort
+        among = cohort.fitted.model.as_cohort()  # type: ignore[attr-defined]
+        return self._fit(replace(self._method, classifier=among), [name])
+
+    def _fit(self, method: Method, names: Sequence[str]) -> _Fit:
         parts = [self.references(name) for name in names]
         references = Scans.joined(parts)
         order = references.training_order
         owners = [name for name, part in zip(names, parts, strict=True) for _ in range(len(part))]
         owners = [owners[row] for row in order]
         columns = {name: column for column, name in enumerate(dict.fromkeys(owners))}
-        calibration = replace(self._method.calibration, min_frr=max(self._method.calibration.min_frr, MIN_FRR))
-        fitted = replace(self._method, calibration=calibration).fit(
+        calibration = replace(method.calibration, min_frr=max(method.calibration.min_frr, MIN_FRR))
+        fitted = replace(method, calibration=calibration).fit(
             Rows(references.features, order), np.array([columns[name] for name in owners]), self._roster.reader.backend
         )
         return _Fit(fitted, columns)

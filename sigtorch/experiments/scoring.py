@@ -74,7 +74,7 @@ class SplitScorer:
         if known.all() or not known.any():
             return None
         columns = stays.cumsum() - 1
-        if method.per_writer:  # the others' scores don't change, so there is nothing to refit
+        if method.independent:  # the others' scores don't change, so there is nothing to refit
             return Unseen(whole.genuine.scores[known], whole.scores[np.ix_(np.flatnonzero(~known), stays)])
         labels = split.column[split.references]
         fitted = method.fit(self._fewer_references, columns[labels[stays[labels]]], self._backend, repeat=split.repeat)

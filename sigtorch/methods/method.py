@@ -47,8 +47,18 @@ class Method:
 
     @property
     def per_writer(self) -> bool:
-        """Whether a claim is scored by that writer's references alone. If not, the method needs two writers."""
+        """Whether a claim needs no more than that writer's references. If not, the method needs two writers."""
         return self.compares_pairs and not any(kind.learns for kind in self.features)
+
+    @property
+    def cohort_writers(self) -> int:
+        """Such a method may still set a writer against this many others, where there are any: the first that it gets."""
+        return getattr(self.classifier, "cohort_writers", 0) if self.per_writer else 0
+
+    @property
+    def independent(self) -> bool:
+        """Whether who else is enrolled can't move a writer's scores."""
+        return self.per_writer and not self.cohort_writers
 
     @property
     def compares_pairs(self) -> bool:

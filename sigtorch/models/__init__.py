@@ -18,7 +18,9 @@ class Classifier(Protocol):
 
     - `threshold`: its own, in place of one found by cross-validation.
     - `reads`: the extractor whose rows it needs, uncoded.
-    - `per_writer`: true if a claim's score depends on that writer's references alone.
+    - `per_writer`: true if it can score a claim from that writer's references alone.
+    - `cohort_writers`: how many other writers, at most, such a score reads too. They are the first among the rows, and
+      a model of them has `as_cohort()`, a classifier for further writers.
     - `likelihood_ratios`: true if scores are natural logarithms of them.
     - `train(development)`: itself, after learning from other writers.
     - `seen`: the identities of the scans that its shipped weights were fitted on.

@@ -1,4 +1,4 @@
-"""Features for skilled forgeries: local patches, their habits, the outline and fine texture, in one row of bytes.
+"""Features for skilled forgeries: local patches, their habits, the outline, edges and texture, in one row of bytes.
 
 Every float32 product here is of whole numbers and stays under 2**24, so it is exact in any order of summation. That is
 why batch mates, threads and devices don't move a result.
@@ -11,6 +11,8 @@ from torch import Tensor
 
 from sigtorch.errors import require_choice
 from sigtorch.features.strokes import (
+    edges,
+    edges_cpu,
     fused,
     habits,
     harmonics,
@@ -62,8 +64,10 @@ def _turnable(masks: Crops, backend: Backend) -> Tensor:
             local = patches.describe(harmonics.levels(pooled), patches.points(canvas), patches.TURNABLE_WHITENING)
         shapes.append(torch.cat([local.flatten(1), habits.describe(local), outline.describe(pooled)], 1))
     counts = patterns.count(masks, backend)
-    sizes = measures.describe(ink, patterns.edge_lengths(counts), steps)
-    return torch.cat([torch.cat(shapes), patterns.describe(counts), sizes], 1)
+    bends = (edges_cpu if backend.family == "numba" else edges).count(edges.canvases(masks, ink, steps, backend))
+    sizes = measures.describe(ink, patterns.edge_lengths(counts), edges.swell(bends), steps)
+    textures = patterns.describe(counts), patterns.root_shares(counts), edges.describe(bends)
+    return torch.cat([torch.cat(shapes), *textures, sizes], 1)
 
 
 def _upright(masks: Crops, backend: Backend) -> Tensor:

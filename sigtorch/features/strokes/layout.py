@@ -4,11 +4,19 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from sigtorch.features.strokes import habits, measures, outline, patches, patterns, upright_outline
+from sigtorch.features.strokes import edges, habits, measures, outline, patches, patterns, upright_outline
 from sigtorch.features.strokes.turning import TURNS, UNTURNED
 
-UPRIGHT_SIZES = [patches.SIZE, habits.SIZE, upright_outline.SIZE, patterns.UPRIGHT_SIZE]
-SIZES = [patches.SIZE, habits.SIZE, len(TURNS) * outline.SIZE, patterns.SIZE, measures.SIZE]
+UPRIGHT_SIZES = [patches.SIZE, habits.SIZE, upright_outline.SIZE, patterns.GRAIN_SIZE]
+SIZES = [
+    patches.SIZE,
+    habits.SIZE,
+    len(TURNS) * outline.SIZE,
+    patterns.SIZE,
+    patterns.GRAIN_SIZE,
+    edges.SIZE,
+    measures.SIZE,
+]
 
 
 class Parts(NamedTuple):
@@ -18,7 +26,9 @@ class Parts(NamedTuple):
     habits: Tensor
     outlines: Tensor  # (signatures, turns, values); upright rows have one turn
     patterns: Tensor
-    measures: Tensor  # for `measures.read`; empty in upright rows
+    grain: Tensor  # empty in upright rows, whose patterns are this; so are the next two
+    edges: Tensor
+    measures: Tensor  # for `measures.read`
     learnt: Tensor  # the encoder's patches, if its bytes follow the row's own
 
     @property
@@ -31,9 +41,9 @@ def is_upright(rows: Tensor) -> bool:
 
 
 def parts(rows: Tensor) -> Parts:
-    sizes, turns = ([*UPRIGHT_SIZES, 0], 1) if is_upright(rows) else (SIZES, len(TURNS))
-    local, usual, outlines, texture, measured, learnt = rows.split([*sizes, rows.shape[1] - sum(sizes)], 1)
-    return Parts(_by_point(local), usual, outlines.unflatten(1, (turns, -1)), texture, measured, _by_point(learnt))
+    sizes, turns = ([*UPRIGHT_SIZES, 0, 0, 0], 1) if is_upright(rows) else (SIZES, len(TURNS))
+    local, usual, outlines, *flat, learnt = rows.split([*sizes, rows.shape[1] - sum(sizes)], 1)
+    return Parts(_by_point(local), usual, outlines.unflatten(1, (turns, -1)), *flat, _by_point(learnt))
 
 
 def _by_point(values: Tensor) -> Tensor:

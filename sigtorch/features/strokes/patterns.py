@@ -16,7 +16,7 @@ CODES, CENTRE, RING = 512, 4, (0, 1, 2, 5, 8, 7, 6, 3)  # a pattern's bits; the 
 MOST_ARCS = 3  # rings with more pieces of ink are too rare to tell apart
 BLUR = (1, 2, 1)  # over the ring's amount of ink, which a stroke's direction alone makes odd or even
 KINDS = 2, MOST_ARCS, len(RING) + len(BLUR)
-SIZE, UPRIGHT_SIZE = math.prod(KINDS) * len(RADII), CODES * len(RADII)
+SIZE, GRAIN_SIZE = math.prod(KINDS) * len(RADII), CODES * len(RADII)
 LENGTH = 255  # of each radius's vector
 
 
@@ -26,6 +26,7 @@ def count(masks: Crops, backend: Backend) -> Tensor:
 
 
 def root_shares(counts: Tensor) -> Tensor:
+    """Of all the patterns, these are the grain: GRAIN_SIZE bytes that a tilt does change."""
     shares = counts / counts.sum(2, keepdim=True).clamp_(min=1)
     return shares.sqrt_().mul_(LENGTH).round_().to(torch.uint8).flatten(1)
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from sigtorch.errors import require_count, require_number
 from sigtorch.features.strokes import StrokeFeatures
 from sigtorch.kernels.backend import Backend
+from sigtorch.models.fusion.cohort import MOST_WRITERS
 from sigtorch.models.fusion.gallery import Gallery
 from sigtorch.models.fusion.model import FusionModel, OverFeatures, OverRows
 from sigtorch.models.fusion.weights import SHIPPED_SEEN, Weights, shipped
@@ -19,10 +20,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fusion:
-    """A claim's score depends on the probe and that writer's references alone. Above 0 it favours the writer."""
+    """A claim's score depends on the probe, that writer's references, and a cohort's. Above 0 it favours the writer."""
 
     reads: ClassVar = StrokeFeatures()
     per_writer: ClassVar[bool] = True
+    cohort_writers: ClassVar[int] = MOST_WRITERS
     likelihood_ratios: ClassVar[bool] = True
 
     threshold: float = 0.0

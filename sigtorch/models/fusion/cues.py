@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sigtorch.features.strokes.turning import TURNS
+from sigtorch.models.fusion.cohort import Styles
 from sigtorch.models.fusion.gallery import Claims, Gallery
 from sigtorch.models.fusion.gate import best_turns
 
-MEASURES = ("size", "pen", "elongation")
+MEASURES = ("size", "pen", "elongation", "swell")
 MOST_HELD_OUT = 12  # references tried against the others: more would cost their square, and add little
 OUTLIER = 0.15  # a held-out distance counts at most this far above their median, so a misfiled scan loosens little
 PAIRS_AT_ONCE = 1 << 16
@@ -25,8 +26,13 @@ class Cues:
     distances: Columns
     usual: Columns  # the same distances among the references, each held out in turn; empty if there is one
     changes: Columns  # (claims, k): how much each of MEASURES is above each reference's
-    tilt: np.ndarray  # degrees that the probe was turned by
+    turns: np.ndarray  # the index into TURNS that the probe took
     length: np.ndarray  # the references' median measure of it
+    styles: Styles | None = None  # if there are several references, and a cohort
+
+    @property
+    def tilt(self) -> np.ndarray:
+        return np.abs(TURNS)[self.turns]
 
 
 def joined(parts: Sequence[Columns]) -> Columns:
@@ -54,7 +60,7 @@ def cues_of(gallery: Gallery, claims: Claims, usual: Columns) -> Cues:
         distances=_distances(gallery, claims, turns),
         usual={name: values[claims.sets] for name, values in usual.items()},
         changes={name: values[claims.probes, None] - values[references] for name, values in measured.items()},
-        tilt=np.abs(TURNS)[turns],
+        turns=turns,
         length=np.median(gallery.measures.length[claims.references], 1)[claims.sets],
     )
 

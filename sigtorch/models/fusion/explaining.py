@@ -21,7 +21,8 @@ from sigtorch.models.fusion.weights import SUREST_FORGERY, Weights
 REASONS = {
     "another shape": ("outline", "forward", "habits"),
     "missing strokes": ("backward",),
-    "another stroke quality": ("patterns",),
+    "another style": ("edges", "style"),
+    "another stroke quality": ("patterns", "grain"),
     "another size": ("size",),
 }
 FAR, ALIKE = "another shape altogether", "shape and strokes agree"
@@ -33,7 +34,7 @@ def reasons(weights: Weights, cues: Cues, threshold: float) -> list[str]:
     """Distances are measured from the references' usual ones, so the most negative terms are what the probe lacks."""
     accepted, strange = weights.scores(cues) >= threshold, weights.against_strangers(cues) < -SUREST_FORGERY
     costs = np.zeros((len(accepted), len(REASONS)))
-    for name, values in weights.forgers.weighed(forger_terms(cues, weights.typical), cues.references).items():
+    for name, values in weights.forgers.weighed(forger_terms(cues, weights.typical), cues).items():
         if name.endswith("distance"):
             costs -= np.outer(values, [any(word in name for word in words) for words in REASONS.values()])
 

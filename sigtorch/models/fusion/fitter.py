@@ -1,7 +1,7 @@
 """From labelled trials to a regression: which trials count, and how much."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,10 @@ from sigtorch.models.fusion.logistic import CONSTANT, fit_logistic
 from sigtorch.models.fusion.terms import Table, captures
 from sigtorch.models.fusion.trials import SHARES, Labels
 from sigtorch.models.fusion.weights import Regression
+
+# Forgers in the public sets often use another pen or camera, but elsewhere so do writers. Portable weights keep only
+# this share of what such a mismatch says in itself.
+PEN_EVIDENCE = 0.4
 
 
 class Evidence(NamedTuple):
@@ -38,14 +42,18 @@ class Fitter:
         """On the trials of `choose`'s mask. If none is forged, the threshold rises until that share of genuine fail."""
 
         def table(group: list[Evidence]) -> Table:
+            if not group:
+                return {}
             labels = Labels(**joined([each.labels._asdict() for each in group]))
             used, columns = choose(labels), joined([terms(each.cues) for each in group])
             chosen = {name: values[used] for name, values in columns.items()}
             return self._table(chosen, Labels(*(values[used] for values in labels)), ridge, unforged_frr)
 
+        several = [each for each in self.evidence if each.cues.references > 1]
         return Regression(
             one=table([each for each in self.evidence if each.cues.references == 1]),
-            several=table([each for each in self.evidence if each.cues.references > 1]),
+            several=table([Evidence(replace(cues, styles=None), labels) for cues, labels in several]),
+            among=table([each for each in several if each.cues.styles]),
         )
 
     def _table(self, terms: Columns, labels: Labels, ridge: float, unforged_frr: float) -> Table:
@@ -65,8 +73,8 @@ class Fitter:
         """Each class weighs a half, and within it each set the same, whatever their sizes."""
         groups = (2 * self.development.sets[labels.origins] + labels.genuine) * len(SHARES) + labels.kinds
         shares = _balanced(SHARES[labels.kinds] / np.bincount(groups)[groups], labels.genuine, np.zeros_like(groups))
-        if self.portable:  # forgers often use another pen, but elsewhere so do writers: it must not count against them
-            shares = _balanced(shares, labels.genuine, captures(terms))
+        if self.portable:
+            shares = shares**PEN_EVIDENCE * _balanced(shares, labels.genuine, captures(terms)) ** (1 - PEN_EVIDENCE)
         return shares / shares.sum()
 
 

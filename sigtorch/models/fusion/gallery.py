@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 
 from sigtorch.errors import SigtorchError
-from sigtorch.features.strokes import habits, harmonics, layout, measures, parts, planes
+from sigtorch.features.strokes import edges, habits, harmonics, layout, measures, parts, patterns, planes
 from sigtorch.features.strokes.turning import TURNS, UNTURNED, turned
 from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.matching import ZERO, blend_distances
 from sigtorch.kernels.precision import full_precision
+from sigtorch.kernels.products import paired_products
 from sigtorch.kernels.transfer import upload
 from sigtorch.models.fusion.metric import Metric
 from sigtorch.models.pairs import Memory
@@ -21,10 +22,14 @@ from sigtorch.threads import parallel_map
 
 T = TypeVar("T")
 
-VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.6 and 0.75 GB at most
+VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.8 and 0.75 GB at most
 VIEWS_AT_ONCE = {"cpu": 16, "cuda": 4096}  # on a CPU, what fits in its cache
-PAIRS_AT_ONCE = {"cpu": 256, "cuda": 65_536}
+# A view's columns: its vectors side by side, their squared lengths, its styles, its patches and any of an encoder.
+VECTORS, LENGTHS, STYLE, PATCHES = range(4)
+# Edges, with the habits beside them, bear any pen and scanner. The grain doesn't.
+STYLES = {"edges": edges.SIZE + habits.SIZE, "grain": patterns.GRAIN_SIZE}
 ENCODER = "encoder"  # the name of its distance
+HABITS_IN_STYLE = 0.35  # at their own size they would outweigh the edges
 RIDGE_SHARE = 0.5  # of the references' mean squared distance: they show only some of the ways in which a hand varies
 LEAST_DISTANCE = 1e-3  # of a patch, which a copy reaches; vectors are whole numbers, and have 1
 
@@ -78,9 +83,21 @@ class Gallery:
         found |= self._vector_distances(among, towards, claims.sets)
         return {name: np.log(values) for name, values in found.items()}
 
+    def styles(self, rows: np.ndarray) -> dict[str, Tensor]:
+        """Each of the STYLES of these rows as they stand: whole numbers in float32, on the device."""
+        slots = upload(self._views.slots(rows * len(TURNS) + UNTURNED, self._turned), self.backend.device)
+        styles = self._views.columns[STYLE].index_select(0, slots.flatten()).float().unflatten(0, rows.shape)
+        return dict(zip(STYLES, styles.split(list(STYLES.values()), -1), strict=True))
+
+    def style_products(self, probes: np.ndarray, turns: np.ndarray, weights: Tensor, rows: np.ndarray) -> np.ndarray:
+        """(STYLES, probes): of each probe at its turn with its row of the int16 weights."""
+        pairs = np.stack([self._views.slots(probes * len(TURNS) + turns, self._turned), rows], 1)
+        found = paired_products(self._views.columns[STYLE], weights, pairs, list(STYLES.values()), self.backend)
+        return found.cpu().numpy().T
+
     def _patch_distances(self, probes: np.ndarray, references: np.ndarray, pairs: np.ndarray) -> dict[str, np.ndarray]:
         """All three arguments are slots: of views, of (claims, k) views, and of those pairs."""
-        (_, *kinds), (scalars, *matches) = self._views.columns, self._pairs.columns
+        kinds, (scalars, *matches) = self._views.columns[PATCHES:], self._pairs.columns
         behind = scalars.numpy()[:, len(self.vector_sizes) :]
 
         def both_ways(kind: int) -> np.ndarray:
@@ -98,12 +115,14 @@ class Gallery:
 
     @property
     def vector_sizes(self) -> dict[str, int]:
-        own = {name: getattr(self._parts[0], name).shape[1] for name in ("outline", "habits", "patterns")}
+        own = {
+            name: getattr(self._parts[0], name).shape[1] for name in ("outline", "habits", "patterns", "edges", "grain")
+        }
         return own | (self._metric.sizes if self._metric else {})
 
     @full_precision()
     def _turned(self, views: np.ndarray) -> list[Tensor]:
-        """Columns for these views: their vectors side by side, their patches, and the encoder's if there are any."""
+        """The columns of these views."""
 
         def turn(chunk: np.ndarray) -> list[Tensor]:
             rows, turns = chunk // len(TURNS), upload(chunk % len(TURNS), self.backend.device)
@@ -112,8 +131,11 @@ class Gallery:
                 patches.append(turned(self.take("learnt", rows), turns, (planes.HEIGHT, planes.WIDTH), steer=False)[0])
             outlines = self.take("outlines", rows)[torch.arange(len(rows), device=turns.device), turns].float() - ZERO
             usual, texture = habits.describe(patches[0]).float() - ZERO, self.take("patterns", rows).float()
+            bends, grain = edges.turned(self.take("edges", rows), turns), self.take("grain", rows).float()
             learnt = self._metric.project(usual, texture) if self._metric else []
-            return [torch.cat([outlines, usual, texture, *learnt], 1), *patches]
+            vectors = torch.cat([outlines, usual, texture, bends, grain, *learnt], 1).short()
+            styles = torch.cat([bends, (HABITS_IN_STYLE * usual).round_(), grain], 1).short()
+            return [vectors, self._products(vectors, np.arange(len(rows)).repeat(2).reshape(-1, 2)), styles, *patches]
 
         return [torch.cat(column) for column in zip(*self.in_chunks(turn, views, VIEWS_AT_ONCE), strict=True)]
 
@@ -121,17 +143,16 @@ class Gallery:
         """Columns for these pairs of views: on the host their vectors' squared distances and their mean backward
         distances, and on the device their forward matches."""
         slots = self._views.slots(np.stack(np.divmod(pairs, self._view_count), 1), self._turned)
-        vectors, *patches = self._views.columns
-
-        def squared(chunk: np.ndarray) -> Tensor:
-            first, second = (vectors.index_select(0, side) for side in upload(chunk.T.copy(), vectors.device))
-            squares = first.sub_(second).square_().split(list(self.vector_sizes.values()), 1)
-            return torch.stack([values.sum(1) for values in squares], 1).double()
-
+        columns = self._views.columns
+        lengths = columns[LENGTHS][upload(slots, self.backend.device)].sum(1)
+        squares = (lengths - 2 * self._products(columns[VECTORS], slots)).double()
         matches, behind = zip(
-            *(match_both_ways(kind, slots[:, 0], slots[:, 1], self.backend) for kind in patches), strict=True
+            *(match_both_ways(kind, slots[:, 0], slots[:, 1], self.backend) for kind in columns[PATCHES:]), strict=True
         )
-        return [torch.column_stack([torch.cat(self.in_chunks(squared, slots, PAIRS_AT_ONCE)), *behind]).cpu(), *matches]
+        return [torch.column_stack([squares, *behind]).cpu(), *matches]
+
+    def _products(self, vectors: Tensor, pairs: np.ndarray) -> Tensor:
+        return paired_products(vectors, vectors, pairs, list(self.vector_sizes.values()), self.backend)
 
     def in_chunks(self, work: Callable[[np.ndarray], T], items: np.ndarray, sizes: dict[str, int]) -> list[T]:
         """Side by side on a CPU. A GPU gets one chunk after another."""

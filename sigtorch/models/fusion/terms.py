@@ -4,52 +4,105 @@ A term whose name ends in `distance` grows as the probe moves away from the refe
 weight. The limits keep a writer or a scan unlike any in training within the range that the weights were fitted on.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from sigtorch.models.fusion.cohort import Styles
 from sigtorch.models.fusion.cues import Columns, Cues
 from sigtorch.models.fusion.gallery import ENCODER
 
 # All but the tilt are natural logarithms of ratios.
-SAME_PEN, OTHER_PEN = 0.18, 0.38  # one pen's strokes vary by up to the first; 1.5 times the pen or resolution is 0.41
+SAME_PEN, OTHER_PEN = 0.2, 0.38  # one pen's strokes vary by up to the first; 1.5 times the pen or resolution is 0.41
 OWN_SIZE = 0.4  # a hand doesn't change its size by more: the scanner has
-OWN_ELONGATION = 0.3  # beyond this, the distances say all that there is to say
+OWN_ELONGATION, OWN_SWELL = 0.3, 0.4  # beyond these, the distances say all that there is to say
 MOST_PEN_CHANGE, MOST_SCATTER = 0.8, 0.4  # the widest that the training alters a probe, and mixes references
 LITTLE_INK, MUCH_INK = 3.5, 4.9  # edge over size, of a bare flourish and of a long name
 MOST_USUAL = 0.8  # how much steadier or more variable than a typical writer the references may make one
 TILTED = 8  # degrees, from which the pixel grid shows in the patterns
+SCALES_SHARE = 0.25, 0.75  # of a change in stroke width: below, the pen made it, and above, the resolution
+TEXTURES = "patterns", "grain"  # words in the names of distances that another pen or resolution spoils
 
 Table = dict[str, float]
 
 
+class Capture(NamedTuple):
+    """How each probe's pen and scanner compare with its references'. The three shares add up to 1."""
+
+    same: np.ndarray
+    rescaled: np.ndarray
+    repenned: np.ndarray
+    tilted: np.ndarray
+    size: np.ndarray  # the change in the ink's size
+    pen: np.ndarray  # and in the strokes' width beside that size
+
+    @staticmethod
+    def of(cues: Cues) -> "Capture":
+        width, size = (np.median(cues.changes[name], 1) for name in ("pen", "size"))
+        same, pen = np.interp(abs(width), (SAME_PEN, OTHER_PEN), (1, 0)), width - size
+        rescaled = (1 - same) * np.interp(abs(size) / (abs(size) + abs(pen)).clip(1e-9), SCALES_SHARE, (0, 1))
+        return Capture(same, rescaled, 1 - same - rescaled, 1.0 * (cues.tilt >= TILTED), size, pen)
+
+    def texture_terms(self, name: str, values: np.ndarray) -> Columns:
+        return {
+            f"upright {name} distance": self.same * (1 - self.tilted) * values,
+            f"tilted {name} distance": self.same * self.tilted * values,
+        }
+
+    def shape_terms(self, name: str, values: np.ndarray) -> Columns:
+        return {f"{how} {name} distance": getattr(self, how) * values for how in ("same", "rescaled", "repenned")}
+
+
 def forger_terms(cues: Cues, typical: Table) -> Columns:
     """For the ratio of the writer to a skilled forger."""
-    pen, size, elongation = (np.median(cues.changes[name], 1) for name in ("pen", "size", "elongation"))
-    same = np.interp(abs(pen), (SAME_PEN, OTHER_PEN), (1, 0))
-    other, ink, tilted = 1 - same, np.interp(cues.length, (LITTLE_INK, MUCH_INK), (0, 1)), cues.tilt >= TILTED
+    capture, ink = Capture.of(cues), np.interp(cues.length, (LITTLE_INK, MUCH_INK), (0, 1))
     excess, usual = _against_usual(cues, typical)
-    found = {
-        "constant": np.ones(len(pen)),
+    found = {"constant": np.ones(len(ink)), "much ink": ink} | _of_measures(cues, capture, ink)
+    for name, values in excess.items():
+        if any(word in name for word in TEXTURES):
+            found |= capture.texture_terms(name, values)
+        elif name == "backward" or name.startswith("learnt"):
+            found[f"{name} distance"] = values
+        else:
+            found |= capture.shape_terms(name, values)
+    found |= {f"much ink {name} distance": ink * excess[name] for name in ("forward", "backward")}
+    if usual:
+        found |= _of_references(cues, usual, capture.same)
+    return found | _of_styles(cues.styles, capture) if cues.styles else found
+
+
+def _of_measures(cues: Cues, capture: Capture, ink: np.ndarray) -> Columns:
+    """Another pen or resolution adds to the distances, and these terms allow for it."""
+    same, other, size = capture.same, 1 - capture.same, capture.size
+    thicker, thinner = (other * (sign * capture.pen).clip(0, MOST_PEN_CHANGE) for sign in (1, -1))
+    swell = np.median(cues.changes["swell"], 1).clip(-OWN_SWELL, OWN_SWELL)
+    return {
         "same capture": same,
-        "stroke width change": same * abs(pen),  # which explains some of the patterns' distance
-        "much ink": ink,
-        "tilted": 1.0 * tilted,
-        "rescaled": other * np.interp(abs(pen - size), (0, SAME_PEN), (1, 0)),
-        "thicker pen": other * (pen - size).clip(0, MOST_PEN_CHANGE),
-        "thinner pen": other * (size - pen).clip(0, MOST_PEN_CHANGE),
+        "rescaled": capture.rescaled,
+        "tilted": capture.tilted,
+        "stroke width change": same * abs(size + capture.pen),  # which explains some of the patterns' distance
+        "thicker pen": thicker,
+        "thinner pen": thinner,
+        "much ink in another pen": ink * (thicker + thinner),
         "larger size distance": same * size.clip(0, OWN_SIZE),
         "smaller size distance": same * (-size).clip(0, OWN_SIZE),
-        "elongation": elongation.clip(-OWN_ELONGATION, OWN_ELONGATION),
-        "backward distance": excess["backward"],
-        "much ink forward distance": ink * excess["forward"],
+        "repenned size distance": capture.repenned * size.clip(0, OWN_SIZE),
+        "size and pen distance": other * np.minimum(abs(size), abs(capture.pen)).clip(0, OWN_SIZE),
+        "elongation": np.median(cues.changes["elongation"], 1).clip(-OWN_ELONGATION, OWN_ELONGATION),
+        "same swell": same * swell,
+        "other swell": other * swell,
     }
-    for name in ("forward", "outline", "habits"):
-        found |= {f"same {name} distance": same * excess[name], f"other {name} distance": other * excess[name]}
-    if "learnt habits" in excess:
-        found["learnt habits distance"] = excess["learnt habits"]
-    for name in [name for name in excess if "patterns" in name]:
-        found[f"upright {name} distance"] = same * ~tilted * excess[name]
-        found[f"tilted {name} distance"] = same * tilted * excess[name]
-    return found | (_of_references(cues, usual, same) if usual else {})
+
+
+def _of_styles(styles: Styles, capture: Capture) -> Columns:
+    """How far the probe's style falls short of a held-out reference's, and how distinct the writer's is at all."""
+    lacks = {kind: styles.usual[kind] - scores for kind, scores in styles.scores.items()}
+    return {
+        **capture.shape_terms("style", lacks["edges"]),
+        **capture.texture_terms("style of grain", lacks["grain"]),
+        "usual style": styles.usual["edges"].clip(0, 1),
+        "small cohort": styles.others**-0.5,
+    }
 
 
 def _against_usual(cues: Cues, typical: Table) -> tuple[Columns, Columns]:
@@ -62,7 +115,7 @@ def _against_usual(cues: Cues, typical: Table) -> tuple[Columns, Columns]:
 def _of_references(cues: Cues, usual: Columns, same: np.ndarray) -> Columns:
     """What several references say about themselves. The fewer they are, the less of it holds for the writer."""
     few, pens, sizes = np.full(len(same), 1 / cues.references), cues.changes["pen"], cues.changes["size"]
-    trusted = {name: same * values if "patterns" in name else values for name, values in usual.items()}
+    trusted = {name: same * each if any(word in name for word in TEXTURES) else each for name, each in usual.items()}
     return {f"usual {name}": values for name, values in trusted.items()} | {
         "few": few,
         "usual forward of few": few * trusted["forward"],
@@ -77,8 +130,10 @@ def stranger_terms(cues: Cues, typical: Table) -> Columns:
     """For the ratio of the writer to anyone else. No term is the references' own, so they can't loosen it."""
     found = {
         f"{name} distance": cues.distances[name] - typical[name]
-        for name in ("forward", "backward", "outline", "habits")
+        for name in ("forward", "backward", "outline", "habits", "edges")
     }
+    if cues.styles:
+        found["style distance"] = 1 - cues.styles.scores["edges"]
     return found | {"constant": np.ones(len(cues.tilt)), "few": np.full(len(cues.tilt), 1 / cues.references)}
 
 

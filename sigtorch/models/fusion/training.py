@@ -1,6 +1,6 @@
 """Fit a fusion's weights, and its metric, on development writers. Nothing is carried over from the shipped ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +9,13 @@ import torch
 from sigtorch.errors import SigtorchError
 from sigtorch.features.strokes import parts
 from sigtorch.models.development import Development
+from sigtorch.models.fusion.cohort import Cohort
 from sigtorch.models.fusion.cues import Columns, Cues, cues_of, facing, joined, usual_distances
 from sigtorch.models.fusion.fitter import Evidence, Fitter
 from sigtorch.models.fusion.gallery import ENCODER, Gallery
 from sigtorch.models.fusion.metric import Metric, learn_matrix
 from sigtorch.models.fusion.terms import Table, encoder_terms, forger_terms, stranger_terms
-from sigtorch.models.fusion.trials import Labels, Scans, choose_scans, draw_trials
+from sigtorch.models.fusion.trials import Labels, Scans, Trials, choose_scans, draw_cohorts, draw_trials
 from sigtorch.models.fusion.weights import Weights
 from sigtorch.seeding import stream
 
@@ -66,11 +67,32 @@ def gather(development: Development, scans: Scans, *, metric: bool) -> tuple[lis
 
 def _evidence(development: Development, scans: Scans, writers: np.ndarray, metric: Metric | None) -> list[Evidence]:
     gallery, found = Gallery([scans.table], development.backend, metric), []
+    cohorts = draw_cohorts(development, scans, gallery)
     for trials in draw_trials(development, scans, writers):
-        claims = facing(gallery, trials.claims)
-        cues = cues_of(gallery, claims, usual_distances(gallery, claims.references))
-        found.append(Evidence(cues, trials.labels))
+        for some, cohort in _by_cohort(development, trials, cohorts):
+            claims = facing(gallery, some.claims)
+            cues = cues_of(gallery, claims, usual_distances(gallery, claims.references))
+            if cohort:
+                claimed = development.writers[scans.origins[claims.references[:, 0]]]
+                portraits = cohort.portraits(gallery, claims.references, claimed)
+                cues = replace(cues, styles=cohort.styles(gallery, claims.probes, cues.turns, portraits, claims.sets))
+            found.append(Evidence(cues, some.labels))
     return found
+
+
+def _by_cohort(
+    development: Development, trials: Trials, cohorts: dict[int, list[Cohort]]
+) -> Iterator[tuple[Trials, Cohort | None]]:
+    """Each draw of several references meets one of its set's cohorts."""
+    k, sets = trials.claims.references.shape[1], development.sets[trials.labels.origins]
+    for number in np.unique(sets).tolist():
+        choices = cohorts.get(number, [None]) if k > 1 else [None]
+        places = np.random.default_rng(stream("fusion meetings", development.seed, k)).integers(
+            len(choices), size=len(trials.claims.references)
+        )
+        for place, cohort in enumerate(choices):
+            if (chosen := (sets == number) & (places[trials.claims.sets] == place)).any():
+                yield Trials(trials.claims.select(chosen), Labels(*(each[chosen] for each in trials.labels))), cohort
 
 
 def fit_weights(

@@ -10,19 +10,22 @@ from torch import Tensor
 
 from sigtorch.imaging.conditions import make_condition
 from sigtorch.models.development import Development
-from sigtorch.models.fusion.gallery import Claims
+from sigtorch.models.fusion.cohort import LEAST_WRITERS, Cohort
+from sigtorch.models.fusion.gallery import Claims, Gallery
 from sigtorch.seeding import stream
 
 MOST_GENUINE, MOST_FORGED, MOST_WRITERS = 20, 20, 200  # of a writer and of a set: more only cost time
 MOST_ALTERED = 1500  # scans of a set that get an altered copy
 ALTERATIONS = (
-    *(("pen", strength) for strength in (0.7, 1.3, 1.5, 2.0)),
+    *(("pen", strength) for strength in (0.7, 0.8, 1.3, 1.5, 2.0)),
     *(("resolution", strength) for strength in (0.4, 0.6, 0.8, 1.5)),
     *(("tilt", strength) for strength in (-15.0, -8.0, 12.0)),
     ("thumbnail", 0.5),
     ("compression", 20.0),
+    ("noise", 12.0),
 )
-COUNTS = (1, 1, 1, 1, 2, 3, 5, 8, 12)  # references in each draw. One alone has weights of its own, so it gets more
+COUNTS = (1, 1, 1, 1, 2, 3, 3, 5, 5, 8, 8, 12)  # references in each draw. One alone has weights of its own
+COHORTS = (64, 64, 64, 32, 16, 8, 5)  # writers in each of a set's cohorts, if it has so many
 STRANGERS = 4  # other writers' signatures tried against each draw
 # How much each kind of trial counts, among a set's genuine ones or among its forgeries. Strangers are a class apart.
 PLAIN, ALTERED_PROBE, MIXED_REFERENCES, STRANGER = range(4)
@@ -118,6 +121,26 @@ def _draws(
     mixed = _half_altered(references, scans.copies, random)
     if k > 1 and (mixed != references).any():
         yield mixed, {MIXED_REFERENCES: _half_altered(probes, scans.copies, random)}
+
+
+def draw_cohorts(development: Development, scans: Scans, gallery: Gallery) -> dict[int, list[Cohort]]:
+    """For each data set that has enough writers: large and small ones, one of mixed captures, and another set's.
+
+    Among strangers of another script or scanner, a writer's forgers stand out as much as the writer does.
+    """
+    random, cohorts = np.random.default_rng(stream("fusion cohorts", development.seed)), {}
+    plain = scans.origins[: len(scans.copies)]
+    owners, sets = development.writers[plain], development.sets[plain]
+    for number in np.unique(sets).tolist():
+        genuine = np.flatnonzero(development.genuine[plain] & (sets == number))
+        writers = np.unique(owners[genuine])
+        if len(writers) >= LEAST_WRITERS:
+            chosen = (random.permutation(writers)[:count] for count in COHORTS)
+            drawn = [random.permutation(genuine[np.isin(owners[genuine], some)]) for some in chosen]
+            rows = [*drawn[:2], _half_altered(drawn[2], scans.copies, random), *drawn[3:]]
+            cohorts[number] = [Cohort(gallery, own, owners[named]) for own, named in zip(rows, drawn, strict=True)]
+    foreign = [own[0] for own in cohorts.values()]
+    return {number: [*own, foreign[place - 1]] for place, (number, own) in enumerate(cohorts.items())}
 
 
 def _half_altered(rows: np.ndarray, copies: np.ndarray, random: np.random.Generator) -> np.ndarray:

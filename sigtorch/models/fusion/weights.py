@@ -24,19 +24,20 @@ STRANGER_MARGIN, STRANGER_SLOPE = 1.0, 3.0
 
 @dataclass(frozen=True, kw_only=True)
 class Regression:
-    """Weights by the term's name, for one reference and for more."""
+    """Weights by the term's name, for one reference, for more, and for more among a cohort."""
 
     one: Table
     several: Table
+    among: Table  # empty if the development writers were too few for a cohort
 
-    def weighed(self, terms: Columns, references: int) -> Columns:
-        weights = self.one if references == 1 else self.several
+    def weighed(self, terms: Columns, cues: Cues) -> Columns:
+        weights = self.one if cues.references == 1 else self.among if cues.styles else self.several
         if unknown := set(weights) - set(terms):
             raise SigtorchError(f"This fusion weighs the {min(unknown)}, which its features don't give")
         return {name: weight * terms[name] for name, weight in weights.items()}
 
-    def log_ratios(self, terms: Columns, references: int) -> np.ndarray:
-        return np.sum(list(self.weighed(terms, references).values()), 0)
+    def log_ratios(self, terms: Columns, cues: Cues) -> np.ndarray:
+        return np.sum(list(self.weighed(terms, cues).values()), 0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,13 +49,13 @@ class Weights:
     encoder: Regression | None = None
 
     def against_forgers(self, cues: Cues) -> np.ndarray:
-        ratios = self.forgers.log_ratios(forger_terms(cues, self.typical), cues.references)
+        ratios = self.forgers.log_ratios(forger_terms(cues, self.typical), cues)
         if self.encoder is None:
             return ratios
-        return self.encoder.log_ratios(encoder_terms(cues, self.typical, ratios), cues.references)
+        return self.encoder.log_ratios(encoder_terms(cues, self.typical, ratios), cues)
 
     def against_strangers(self, cues: Cues) -> np.ndarray:
-        ratios = self.strangers.log_ratios(stranger_terms(cues, self.typical), cues.references)
+        ratios = self.strangers.log_ratios(stranger_terms(cues, self.typical), cues)
         return STRANGER_SLOPE * (ratios + STRANGER_MARGIN)
 
     def scores(self, cues: Cues) -> np.ndarray:
