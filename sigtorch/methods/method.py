@@ -52,7 +52,7 @@ class Method:
 
     @property
     def cohort_writers(self) -> int:
-        """Such a method may still set a writer against this many others, where there are any: the first that it gets."""
+        """Such a method may still set a writer against this many others: the first that it is given."""
         return getattr(self.classifier, "cohort_writers", 0) if self.per_writer else 0
 
     @property
