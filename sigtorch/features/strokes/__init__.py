@@ -65,7 +65,7 @@ def _turnable(masks: Crops, backend: Backend) -> Tensor:
         shapes.append(torch.cat([local.flatten(1), habits.describe(local), outline.describe(pooled)], 1))
     counts = patterns.count(masks, backend)
     bends = (edges_cpu if backend.family == "numba" else edges).count(edges.canvases(masks, ink, steps, backend))
-    sizes = measures.describe(ink, patterns.edge_lengths(counts), edges.swell(bends), steps)
+    sizes = measures.describe(ink, patterns.edge_lengths(counts), edges.fluency(bends), steps)
     textures = patterns.describe(counts), patterns.root_shares(counts), edges.describe(bends)
     return torch.cat([torch.cat(shapes), *textures, sizes], 1)
 
@@ -74,6 +74,7 @@ def _upright(masks: Crops, backend: Backend) -> Tensor:
     shapes = []
     for canvas in planes.canvases(masks, backend).split(UPRIGHT_AT_ONCE[backend.device.type]):
         pooled = planes.gradient_planes(canvas)
-        local = patches.describe(planes.levels(pooled), patches.points(canvas), patches.UPRIGHT_WHITENING)
+        cells = patches.points(canvas, patches.UPRIGHT_POINTS)
+        local = patches.describe(planes.levels(pooled), cells, patches.UPRIGHT_WHITENING)
         shapes.append(torch.cat([local.flatten(1), habits.describe(local), upright_outline.describe(pooled)], 1))
     return torch.cat([torch.cat(shapes), patterns.root_shares(patterns.count(masks, backend))], 1)

@@ -40,6 +40,7 @@ BINS = 24  # counted, and then shared out among fewer
 ROWS, COLUMNS = 12, 10
 SIZE = HISTOGRAMS * ROWS * COLUMNS
 LENGTH = 400  # of each histogram's roots
+WITHIN_BIN, LEAST_TREMOR = 1 / 12, 0.5  # what bins hide of a variance, and of a difference
 ONE = 64  # in the tables of weights
 
 
@@ -64,7 +65,8 @@ def disc(pitch: int) -> tuple[int, ...]:
 def count(canvas: Tensor) -> Tensor:
     """(signatures, HISTOGRAMS, BINS, BINS) int32."""
     lookup, (images, pixels, x, y, ahead) = tables(canvas.device), _trace(canvas)
-    widths, histograms = _widths(canvas, images, pixels), {}
+    widths = _widths(canvas, images, pixels)
+    histograms: dict[int, tuple[Tensor, Tensor]] = {}
     for scale in range(SCALES):
         ahead = ahead[ahead]
         angles = lookup.angles[y[ahead] - y + LONGEST_CHORD, x[ahead] - x + LONGEST_CHORD].int()
@@ -124,12 +126,18 @@ def describe(counts: Tensor) -> Tensor:
     return shares.sqrt_().mul_(LENGTH).round_().clamp_(max=255).to(torch.uint8).flatten(1)
 
 
-def swell(counts: Tensor) -> Tensor:
-    """The standard deviation of the strokes' log width. A quick hand varies more than one that copies slowly."""
-    widths, bins = counts[:, BY_WIDTH].sum(1).double(), torch.arange(BINS, device=counts.device)
-    total, first, second = widths.sum(1).clamp_(min=1), (widths * bins).sum(1), (widths * bins.square()).sum(1)
-    within_bins = 1 / 12
-    return (second / total - (first / total).square() + within_bins).sqrt_() * (WIDTH_BIN / WIDTH_UNIT)
+def fluency(counts: Tensor) -> Tensor:
+    """(signatures, 1 + SCALES) above 0: what tells a quick hand from one that copies slowly.
+
+    The swell is the standard deviation of the strokes' log width. A scale's tremor is how much a bend differs from the
+    next, in bins.
+    """
+    bins, totals = torch.arange(BINS, device=counts.device), counts[:, BY_WIDTH].sum((1, 2)).double().clamp_(min=1)
+    widths = counts[:, BY_WIDTH].sum(1)
+    mean, square = (widths * bins).sum(1) / totals, (widths * bins.square()).sum(1) / totals
+    swell = (square - mean.square() + WITHIN_BIN).sqrt_().mul_(WIDTH_BIN / WIDTH_UNIT)
+    tremors = (counts[:, BEND_PAIRS:] * (bins[:, None] - bins).abs_()).sum((2, 3)) / totals[:, None]
+    return torch.column_stack([swell, tremors + LEAST_TREMOR])
 
 
 @full_precision()

@@ -101,8 +101,8 @@ def _choose_points(canvas: np.ndarray, mass: np.ndarray, points: np.ndarray) -> 
             whole += min(above_faint, (patches.HEAVY - patches.FAINT) * darkest)
             mass[column, row] = whole
     column, row = 0, 0
-    for point in range(patches.POINTS):
-        mark = (2 * point + 1) * whole // (2 * patches.POINTS)
+    for point in range(len(points)):
+        mark = (2 * point + 1) * whole // (2 * len(points))
         while mass[column, rows - 1] <= mark and column < columns - 1:
             column, row = column + 1, 0
         while mass[column, row] <= mark and row < rows - 1:

@@ -7,7 +7,7 @@ from torch import Tensor
 from sigtorch.features.strokes import edges, habits, measures, outline, patches, patterns, upright_outline
 from sigtorch.features.strokes.turning import TURNS, UNTURNED
 
-UPRIGHT_SIZES = [patches.SIZE, habits.SIZE, upright_outline.SIZE, patterns.GRAIN_SIZE]
+UPRIGHT_SIZES = [patches.UPRIGHT_SIZE, habits.SIZE, upright_outline.SIZE, patterns.GRAIN_SIZE]
 SIZES = [
     patches.SIZE,
     habits.SIZE,
@@ -42,8 +42,12 @@ def is_upright(rows: Tensor) -> bool:
 
 def parts(rows: Tensor) -> Parts:
     sizes, turns = ([*UPRIGHT_SIZES, 0, 0, 0], 1) if is_upright(rows) else (SIZES, len(TURNS))
-    local, usual, outlines, *flat, learnt = rows.split([*sizes, rows.shape[1] - sum(sizes)], 1)
-    return Parts(_by_point(local), usual, outlines.unflatten(1, (turns, -1)), *flat, _by_point(learnt))
+    stored = Parts._make(rows.split([*sizes, rows.shape[1] - sum(sizes)], 1))
+    return stored._replace(
+        patches=_by_point(stored.patches),
+        outlines=stored.outlines.unflatten(1, (turns, -1)),
+        learnt=_by_point(stored.learnt),
+    )
 
 
 def _by_point(values: Tensor) -> Tensor:

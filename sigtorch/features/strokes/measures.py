@@ -27,19 +27,20 @@ class Moments(NamedTuple):
 
 
 class Measures(NamedTuple):
-    """Float64 on the host. The first five are natural logarithms, so that a change is a ratio."""
+    """Float64 on the host. All but the canvas's three are natural logarithms, so that a change is a ratio."""
 
     size: np.ndarray  # the geometric mean of the ink's two standard deviations, in the scan's pixels
     pen: np.ndarray  # the strokes' mean width, in the scan's pixels
     length: np.ndarray  # of the ink's edge, over the size
     elongation: np.ndarray  # the longer standard deviation over the shorter
-    swell: np.ndarray  # how much the strokes' width varies
     x: np.ndarray  # the canvas's centre in the ink's crop
     y: np.ndarray
     step: np.ndarray  # the crop's pixels in one of the canvas
+    fluency: np.ndarray  # (FLUENCY, signatures)
 
 
-SIZE = 4 * len(Measures._fields)
+FLUENCY = "swell", "finest tremor", "fine tremor", "coarse tremor", "coarsest tremor"  # see `edges.fluency`
+SIZE = 4 * (len(Measures._fields) - 1 + len(FLUENCY))
 
 
 def moments(masks: Crops, backend: Backend) -> Moments:
@@ -50,13 +51,15 @@ def moments(masks: Crops, backend: Backend) -> Moments:
     return Moments(areas, centres, products - centres[:, :, None] * centres[:, None])
 
 
-def describe(ink: Moments, edges: Tensor, swell: Tensor, steps: Tensor) -> Tensor:
+def describe(ink: Moments, edges: Tensor, fluency: Tensor, steps: Tensor) -> Tensor:
     """(signatures, SIZE) uint8. A stroke has two edges, so its width is twice its area over their length."""
     along, across = ink.axes()
     size = (along * across).sqrt()
-    ratios = torch.stack([size, 2 * ink.areas / edges, edges / size, along / across, swell], 1)
-    return torch.cat([ratios.log(), ink.centres, steps[:, None]], 1).mul_(FIXED_POINT).round_().int().view(torch.uint8)
+    ratios = torch.stack([size, 2 * ink.areas / edges, edges / size, along / across], 1)
+    values = torch.cat([ratios.log(), ink.centres, steps[:, None], fluency.log()], 1)
+    return values.mul_(FIXED_POINT).round_().int().view(torch.uint8)
 
 
 def read(values: Tensor) -> Measures:
-    return Measures(*values.cpu().numpy().copy().view(np.int32).T / FIXED_POINT)
+    rows = values.cpu().numpy().copy().view(np.int32).T / FIXED_POINT
+    return Measures._make([*rows[: -len(FLUENCY)], rows[-len(FLUENCY) :]])

@@ -12,8 +12,9 @@ from sigtorch.features.strokes.planes import CELL
 from sigtorch.kernels.matching import DEPTH, UNIT, ZERO
 from sigtorch.kernels.transfer import constant, upload
 
-POINTS, POINT_SIZE = 576, DEPTH + 2
-SIZE = POINTS * POINT_SIZE
+POINTS, UPRIGHT_POINTS = 320, 576  # more are no more accurate, and matching costs their square
+POINT_SIZE = DEPTH + 2
+SIZE, UPRIGHT_SIZE = POINTS * POINT_SIZE, UPRIGHT_POINTS * POINT_SIZE
 SIDE, SPACING = 7, 2  # samples along a patch's side, and the cells between them
 # In twentieths of the darkest cell: fringes below the first get no points, and ink above the second no more of them.
 SHADES, FAINT, HEAVY = 20, 3, 8

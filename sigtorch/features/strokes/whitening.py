@@ -14,7 +14,14 @@ from torch import Tensor
 
 from sigtorch.features.strokes import harmonics, planes, turning
 from sigtorch.features.strokes.measures import moments
-from sigtorch.features.strokes.patches import SIDE, TURNABLE_WHITENING, UPRIGHT_WHITENING, points, sample
+from sigtorch.features.strokes.patches import (
+    SIDE,
+    TURNABLE_WHITENING,
+    UPRIGHT_POINTS,
+    UPRIGHT_WHITENING,
+    points,
+    sample,
+)
 from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.crops import Crops
 from sigtorch.kernels.matching import DEPTH
@@ -63,7 +70,11 @@ def _whitening(mean: Tensor, covariance: Tensor, window: Tensor, power: float) -
 
 def upright_whitening() -> np.ndarray:
     canvas = planes.canvases(_scribbles(), CPU)
-    patches = sample(planes.levels(planes.gradient_planes(canvas)), points(canvas)[:, ::EVERY]).flatten(0, 1).double()
+    patches = (
+        sample(planes.levels(planes.gradient_planes(canvas)), points(canvas, UPRIGHT_POINTS)[:, ::EVERY])
+        .flatten(0, 1)
+        .double()
+    )
     window = _window(UPRIGHT_WINDOW, [1.0] * planes.DIRECTIONS)
     return _whitening(patches.mean(0), torch.cov(patches.T), window, UPRIGHT_POWER).int().numpy()
 
@@ -82,7 +93,10 @@ def turnable_tables() -> tuple[np.ndarray, np.ndarray]:
     masks = _scribbles()
     ink = moments(masks, CPU)
     canvas = harmonics.canvases(masks, ink, harmonics.canvas_steps(ink), CPU)
-    levels, cells = harmonics.levels(harmonics.gradient_harmonics(canvas)), points(canvas)[:, :: EVERY * ANGLES // 2]
+    levels, cells = (
+        harmonics.levels(harmonics.gradient_harmonics(canvas)),
+        points(canvas, UPRIGHT_POINTS)[:, :: EVERY * ANGLES // 2],
+    )
     all_round = torch.cat([_turned_patches(levels, cells, 360 * step / ANGLES) for step in range(ANGLES)])
     window = _window(TURNABLE_WINDOW, [ORDER_WEIGHTS[order] for order in harmonics.ORDERS])
     whitening = _whitening(all_round.mean(0), torch.cov(all_round.T), window, TURNABLE_POWER)

@@ -11,6 +11,7 @@ from sigtorch.features.strokes import StrokeFeatures
 from sigtorch.kernels.backend import Backend
 from sigtorch.models.fusion.cohort import MOST_WRITERS
 from sigtorch.models.fusion.gallery import Gallery
+from sigtorch.models.fusion.lanes import Lanes
 from sigtorch.models.fusion.model import FusionModel, OverFeatures, OverRows
 from sigtorch.models.fusion.weights import SHIPPED_SEEN, Weights, shipped
 
@@ -44,7 +45,7 @@ class Fusion:
         return OverFeatures(self, features, writers)
 
     def over(self, table: Tensor, backend: Backend) -> "FusionOver":
-        return FusionOver(self, Gallery([table], backend, self.weights.metric))
+        return FusionOver(self, Lanes(Gallery([table], backend, self.weights.metric)))
 
     def train(self, development: "Development") -> "Fusion":
         from sigtorch.models.fusion.training import train  # it brings extraction and the conditions with it
@@ -54,10 +55,10 @@ class Fusion:
 
 @dataclass(frozen=True, eq=False)
 class FusionOver:
-    """Its features are row numbers in one gallery, which remembers the pairs that all its fits have compared."""
+    """Its features are row numbers in one gallery, whose lanes remember the pairs that all its fits have compared."""
 
     fusion: Fusion
-    gallery: Gallery
+    lanes: Lanes
 
     def fit(self, features: Tensor, writers: Tensor) -> FusionModel:
-        return OverRows(self.fusion, self.gallery, features, writers)
+        return OverRows(self.fusion, self.lanes, features, writers)

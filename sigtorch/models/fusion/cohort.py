@@ -50,6 +50,7 @@ class Cohort:
         held &= held.cumsum().reshape(held.shape) <= MOST_ROWS
         self._own_rows = np.where(held, held.cumsum().reshape(held.shape) - 1, ABSENT).T
         self._styles = gallery.styles(np.array([own[member][rank] for rank, member in np.argwhere(held)]))
+        self._doubles = {kind: styles.double() for kind, styles in self._styles.items()}
         self._inverses = {
             kind: torch.linalg.inv_ex(_with_ridge(_products(styles, styles, kind))).inverse
             for kind, styles in self._styles.items()
@@ -79,8 +80,8 @@ class Cohort:
         shares = inverse.sum(2)
         usual = 1 - (shares / inverse.diagonal(dim1=1, dim2=2)).mean(1)
 
-        own, theirs = references.double(), self._styles[kind].double()
-        weights = (shares[:, None] @ own - shares[:, None] @ explained @ theirs)[:, 0]
+        own = references.double()
+        weights = (shares[:, None] @ own)[:, 0] - (shares[:, None] @ explained)[:, 0] @ self._doubles[kind]
         step = weights.norm(dim=1, keepdim=True).clamp_(min=1e-9) / WEIGHTS_LENGTH
         weights, gain = weights.div_(step).round_(), step[:, 0] / RIDGES[kind]
         offset = 1 - shares.mean(1) - gain * (weights * own.mean(1)).sum(1)  # the references' mean keeps its score

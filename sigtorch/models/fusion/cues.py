@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sigtorch.features.strokes.measures import FLUENCY
 from sigtorch.features.strokes.turning import TURNS
 from sigtorch.models.fusion.cohort import Styles
 from sigtorch.models.fusion.gallery import Claims, Gallery
 from sigtorch.models.fusion.gate import best_turns
 
-MEASURES = ("size", "pen", "elongation", "swell")
+MEASURES = ("size", "pen", "elongation")
 MOST_HELD_OUT = 12  # references tried against the others: more would cost their square, and add little
 OUTLIER = 0.15  # a held-out distance counts at most this far above their median, so a misfiled scan loosens little
 PAIRS_AT_ONCE = 1 << 16
@@ -25,7 +26,7 @@ class Cues:
     references: int
     distances: Columns
     usual: Columns  # the same distances among the references, each held out in turn; empty if there is one
-    changes: Columns  # (claims, k): how much each of MEASURES is above each reference's
+    changes: Columns  # (claims, k): how much each of MEASURES and FLUENCY is above each reference's
     turns: np.ndarray  # the index into TURNS that the probe took
     length: np.ndarray  # the references' median measure of it
     styles: Styles | None = None  # if there are several references, and a cohort
@@ -55,6 +56,7 @@ def cues_of(gallery: Gallery, claims: Claims, usual: Columns) -> Cues:
     """`usual` has a value for each set of references."""
     references, turns = claims.references[claims.sets], best_turns(gallery, claims)
     measured = {name: getattr(gallery.measures, name) for name in MEASURES}
+    measured |= zip(FLUENCY, gallery.measures.fluency, strict=True)
     return Cues(
         references=references.shape[1],
         distances=_distances(gallery, claims, turns),

@@ -1,6 +1,7 @@
 """A table of stroke features, and what has been worked out about its rows and about pairs of them."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -22,12 +23,13 @@ from sigtorch.threads import parallel_map
 
 T = TypeVar("T")
 
-VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.8 and 0.75 GB at most
+VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.6 and 0.45 GB at most
 VIEWS_AT_ONCE = {"cpu": 16, "cuda": 4096}  # on a CPU, what fits in its cache
 # A view's columns: its vectors side by side, their squared lengths, its styles, its patches and any of an encoder.
 VECTORS, LENGTHS, STYLE, PATCHES = range(4)
 # Edges, with the habits beside them, bear any pen and scanner. The grain doesn't.
 STYLES = {"edges": edges.SIZE + habits.SIZE, "grain": patterns.GRAIN_SIZE}
+VECTOR_PARTS = "outline", "habits", "patterns", "edges", "grain"
 ENCODER = "encoder"  # the name of its distance
 HABITS_IN_STYLE = 0.35  # at their own size they would outweigh the edges
 RIDGE_SHARE = 0.5  # of the references' mean squared distance: they show only some of the ways in which a hand varies
@@ -59,6 +61,12 @@ class Gallery:
         self.measures = measures.read(torch.cat([split.measures for split in self._parts]))
         self.has_encoder = self._parts[0].learnt.shape[1] > 0
 
+    def share(self, count: int) -> "Gallery":
+        """The same rows, with a memory of its own: one of `count` that together are as large as this one's."""
+        other = copy(self)
+        other._views, other._pairs = Memory(VIEWS_KEPT // count), Memory(PAIRS_KEPT // count)
+        return other
+
     def take(self, part: str, rows: np.ndarray) -> Tensor:
         """One of `Parts` for these rows, on the device."""
         tables, pieces = self._starts.searchsorted(rows, "right") - 1, []
@@ -85,8 +93,8 @@ class Gallery:
 
     def styles(self, rows: np.ndarray) -> dict[str, Tensor]:
         """Each of the STYLES of these rows as they stand: whole numbers in float32, on the device."""
-        slots = upload(self._views.slots(rows * len(TURNS) + UNTURNED, self._turned), self.backend.device)
-        styles = self._views.columns[STYLE].index_select(0, slots.flatten()).float().unflatten(0, rows.shape)
+        bends, usual, grain = (self.take(part, rows.ravel()).float() for part in ("edges", "habits", "grain"))
+        styles = _styles(bends, usual.sub_(ZERO), grain).unflatten(0, rows.shape)
         return dict(zip(STYLES, styles.split(list(STYLES.values()), -1), strict=True))
 
     def style_products(self, probes: np.ndarray, turns: np.ndarray, weights: Tensor, rows: np.ndarray) -> np.ndarray:
@@ -115,9 +123,7 @@ class Gallery:
 
     @property
     def vector_sizes(self) -> dict[str, int]:
-        own = {
-            name: getattr(self._parts[0], name).shape[1] for name in ("outline", "habits", "patterns", "edges", "grain")
-        }
+        own = {name: getattr(self._parts[0], name).shape[1] for name in VECTOR_PARTS}
         return own | (self._metric.sizes if self._metric else {})
 
     @full_precision()
@@ -134,7 +140,7 @@ class Gallery:
             bends, grain = edges.turned(self.take("edges", rows), turns), self.take("grain", rows).float()
             learnt = self._metric.project(usual, texture) if self._metric else []
             vectors = torch.cat([outlines, usual, texture, bends, grain, *learnt], 1).short()
-            styles = torch.cat([bends, (HABITS_IN_STYLE * usual).round_(), grain], 1).short()
+            styles = _styles(bends, usual, grain).short()
             return [vectors, self._products(vectors, np.arange(len(rows)).repeat(2).reshape(-1, 2)), styles, *patches]
 
         return [torch.cat(column) for column in zip(*self.in_chunks(turn, views, VIEWS_AT_ONCE), strict=True)]
@@ -160,6 +166,10 @@ class Gallery:
         chunks = [items[start : start + size] for start in range(0, len(items), size)]
         threaded = len(chunks) > 1 and self.backend.device.type == "cpu"
         return parallel_map(work, chunks) if threaded else list(map(work, chunks))
+
+
+def _styles(bends: Tensor, usual: Tensor, grain: Tensor) -> Tensor:
+    return torch.cat([bends, (HABITS_IN_STYLE * usual).round_(), grain], 1)
 
 
 def _slots(

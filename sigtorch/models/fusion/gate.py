@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from sigtorch.features.strokes.outline import LENGTH
+from sigtorch.features.strokes.turning import TURNS
 from sigtorch.kernels.matching import ZERO
 from sigtorch.kernels.precision import full_precision
-from sigtorch.kernels.transfer import upload
+from sigtorch.kernels.products import paired_products
 from sigtorch.models.fusion.gallery import Claims, Gallery
 
 ROWS_AT_ONCE = {"cpu": 128, "cuda": 16_384}
@@ -44,11 +45,13 @@ def outlines_of(gallery: Gallery, references: np.ndarray) -> Outlines:
 
 def best_turns(gallery: Gallery, claims: Claims) -> np.ndarray:
     """For each claim, the index into TURNS at which the probe's outline is nearest to the references' mean."""
-    means = outlines_of(gallery, claims.references).means + ZERO
+    means = outlines_of(gallery, claims.references).means.short()
 
     def nearest(chunk: np.ndarray) -> Tensor:
-        theirs = means.index_select(0, upload(claims.sets[chunk], means.device))
-        return gallery.take("outlines", claims.probes[chunk]).float().sub_(theirs[:, None]).square_().sum(2).argmin(1)
+        """Outlines all have one length, so the nearest has the largest product."""
+        views = gallery.take("outlines", claims.probes[chunk]).flatten(0, 1).short()
+        pairs = np.stack([np.arange(len(views)), claims.sets[chunk].repeat(len(TURNS))], 1)
+        return paired_products(views, means, pairs, [means.shape[1]], gallery.backend).view(len(chunk), -1).argmax(1)
 
     return torch.cat(gallery.in_chunks(nearest, np.arange(len(claims.probes)), ROWS_AT_ONCE)).cpu().numpy()
 

@@ -1,7 +1,9 @@
 """A fusion with its references. Fitting only groups them, and a claim reads that writer's and the cohort's alone."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,51 +12,47 @@ from torch import Tensor
 
 from sigtorch.features.strokes.outline import LENGTH
 from sigtorch.kernels.backend import Backend
-from sigtorch.models.fusion.cohort import ABSENT, LEAST_WRITERS, Cohort, Portraits, Styles
-from sigtorch.models.fusion.cues import Columns, Cues, cues_of, facing, usual_distances
+from sigtorch.models.fusion.cohort import LEAST_WRITERS, Cohort
+from sigtorch.models.fusion.cues import Cues
 from sigtorch.models.fusion.explaining import reasons
-from sigtorch.models.fusion.gallery import Claims, Gallery
+from sigtorch.models.fusion.gallery import Gallery
 from sigtorch.models.fusion.gate import Outlines, outlines_of, squared_distances
+from sigtorch.models.fusion.lanes import Lanes
+from sigtorch.models.fusion.profiles import Profiles, References
 from sigtorch.models.fusion.weights import SUREST
-from sigtorch.models.pairs import Memory
 
 if TYPE_CHECKING:
     from sigtorch.models.fusion import Fusion
 
 # A probe that no writer within reach accepts is tried on the nearest others too, up to this many references.
 SHORTLIST_REFERENCES, SHORTEST_LIST = 48, 3
-CLAIMS_AT_ONCE = 8192  # few enough that the gallery still remembers their views when their styles are scored
-PORTRAITS_KEPT = 8192  # 7 kB each
 
 
 class FusionModel:
     """Subclasses say how features become rows of a gallery. A `cohort` of other writers takes the place of its own."""
 
-    def __init__(self, fusion: "Fusion", references: np.ndarray, writers: Tensor, cohort: Cohort | None) -> None:
-        self._fusion, self._weights = fusion, fusion.weights
-        owners = writers.cpu().numpy()
-        self._counts = np.bincount(owners)
-        self._references, self._firsts = references[owners.argsort(stable=True)], self._counts.cumsum() - self._counts
+    def __init__(self, fusion: "Fusion", rows: np.ndarray, writers: Tensor, cohort: Cohort | None) -> None:
+        self._fusion, self._weights, self._cohort = fusion, fusion.weights, cohort
+        self._references = References(rows, writers.cpu().numpy())
         self._outlines: dict[int, Outlines] = {}  # by number of references
-        self._usual: Columns = {}  # a value a writer, once it has been claimed
-        self._has_usual = np.zeros(len(self._counts), bool)
-        self._given, self._cohort, self._portraits = (references, owners), cohort, Memory(PORTRAITS_KEPT)
-        self._borrows = cohort is not None
+        self._profiles: dict[int, Profiles] = defaultdict(  # by lane
+            partial(Profiles, self._references, borrowed=cohort is not None)
+        )
 
     def score(self, features: Tensor) -> Tensor:
         """A shortlist of writers gets the scores of `score_claims`. The rest rank below them all, by their outlines."""
-        gallery, probes = self._with_probes(features)
-        squares, reaches = self._outline_distances(gallery, probes)
-        if len(self._references) <= self._fusion.shortlist_above:
+        (lanes, probes), counts = self._with_probes(features), self._references.counts
+        squares, reaches = self._outline_distances(lanes.galleries[0], probes)
+        if counts.sum() <= self._fusion.shortlist_above:
             reaches[:] = np.inf
         scores, within = -SUREST - np.sqrt(squares, dtype=float) / LENGTH, squares <= reaches
         rows, writers = within.nonzero()
-        scores[rows, writers] = self._scores(gallery, probes[rows], writers)
+        scores[rows, writers] = self._scores(lanes, probes[rows], writers)
         unknown = np.flatnonzero(scores.max(1) < 0)
-        last = min(max(SHORTLIST_REFERENCES // int(np.median(self._counts)), SHORTEST_LIST), len(reaches)) - 1
+        last = min(max(SHORTLIST_REFERENCES // int(np.median(counts)), SHORTEST_LIST), len(reaches)) - 1
         farthest = np.partition(squares[unknown], last)[:, last, None]
         rows, writers = np.nonzero((squares[unknown] <= farthest) & ~within[unknown])
-        scores[unknown[rows], writers] = self._scores(gallery, probes[unknown[rows]], writers)
+        scores[unknown[rows], writers] = self._scores(lanes, probes[unknown[rows]], writers)
         return torch.from_numpy(scores).to(features.device)
 
     def score_claims(self, features: Tensor, writers: Tensor) -> Tensor:
@@ -63,81 +61,61 @@ class FusionModel:
     def reasons(self, features: Tensor, writers: Tensor) -> list[str]:
         """For each claim, in a few words, what decided it."""
         words = np.empty(len(features), object)
-        for chosen, cues in self._cues(*self._with_probes(features), writers.cpu().numpy()):
-            words[chosen] = reasons(self._weights, cues, self._fusion.threshold)
+        explain = partial(reasons, self._weights, threshold=self._fusion.threshold)
+        self._fill(words, explain, *self._with_probes(features), writers.cpu().numpy())
         return words.tolist()
 
-    def _with_probes(self, features: Tensor) -> tuple[Gallery, np.ndarray]:
+    def _with_probes(self, features: Tensor) -> tuple[Lanes, np.ndarray]:
         raise NotImplementedError
 
     def _cohort_in(self, gallery: Gallery) -> Cohort | None:
-        if self._cohort is None and len(self._counts) >= LEAST_WRITERS and self._weights.forgers.among:
-            self._cohort = Cohort(gallery, *self._given)
+        if self._cohort is None and len(self._references.counts) >= LEAST_WRITERS and self._weights.forgers.among:
+            self._cohort = Cohort(gallery, self._references.rows, self._references.writers)
         return self._cohort
 
     def _outline_distances(self, gallery: Gallery, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(probes, writers) squared distances, and each writer's reach."""
-        squares, reaches = np.empty((len(probes), len(self._counts)), np.float32), np.empty(len(self._counts))
-        for k in np.unique(self._counts).tolist():
-            writers = np.flatnonzero(self._counts == k)
+        counts = self._references.counts
+        squares, reaches = np.empty((len(probes), len(counts)), np.float32), np.empty(len(counts))
+        for k in np.unique(counts).tolist():
+            writers = np.flatnonzero(counts == k)
             if k not in self._outlines:
-                self._outlines[k] = outlines_of(gallery, self._sets(writers))
+                self._outlines[k] = outlines_of(gallery, self._references.of(writers))
             means, reaches[writers] = self._outlines[k]
             squares[:, writers] = squared_distances(gallery, probes, means)
         return squares, reaches
 
-    def _scores(self, gallery: Gallery, probes: np.ndarray, writers: np.ndarray) -> np.ndarray:
+    def _scores(self, lanes: Lanes, probes: np.ndarray, writers: np.ndarray) -> np.ndarray:
         scores = np.empty(len(probes))
-        for chosen, cues in self._cues(gallery, probes, writers):
-            scores[chosen] = self._weights.scores(cues)
+        self._fill(scores, self._weights.scores, lanes, probes, writers)
         return scores
 
-    def _cues(self, gallery: Gallery, probes: np.ndarray, writers: np.ndarray) -> Iterator[tuple[np.ndarray, Cues]]:
-        """The claims on writers with equally many references go together, with their positions among all."""
-        by_writer = writers.argsort(stable=True)
-        for k in np.unique(self._counts[writers]):
-            alike = by_writer[self._counts[writers[by_writer]] == k]
-            for chosen in np.split(alike, range(CLAIMS_AT_ONCE, len(alike), CLAIMS_AT_ONCE)):
-                claimed, sets = np.unique(writers[chosen], return_inverse=True)
-                claims = facing(gallery, Claims(probes[chosen], sets, self._sets(claimed)))
-                if k == 1:  # as a pair, whose scans may all be tests, and so can't be each other's cohort
-                    yield chosen, cues_of(gallery, claims, {})
-                else:
-                    cues = cues_of(gallery, claims, self._usual_of(gallery, claimed))
-                    yield (
-                        chosen,
-                        replace(cues, styles=self._styles(gallery, claims.probes, cues.turns, writers[chosen])),
-                    )
+    def _fill(
+        self,
+        answers: np.ndarray,
+        answer: Callable[[Cues], np.ndarray | list[str]],
+        lanes: Lanes,
+        probes: np.ndarray,
+        writers: np.ndarray,
+    ) -> None:
+        several = (self._references.counts[writers] > 1).any()
+        cohort = self._cohort_in(lanes.galleries[0]) if several else None
 
-    def _styles(self, gallery: Gallery, probes: np.ndarray, turns: np.ndarray, writers: np.ndarray) -> Styles | None:
-        if (cohort := self._cohort_in(gallery)) is None:
-            return None
+        def work(lane: int, claims: np.ndarray) -> None:
+            profiles, gallery = self._profiles[lane], lanes.galleries[lane]
+            for chosen, cues in profiles.cues(gallery, cohort, probes[claims], writers[claims]):
+                answers[claims[chosen]] = answer(cues)
 
-        def portray(new: np.ndarray) -> Portraits:
-            return cohort.portraits(gallery, self._sets(new), np.full(len(new), ABSENT) if self._borrows else new)
-
-        rows = self._portraits.slots(writers, portray)
-        return cohort.styles(gallery, probes, turns, Portraits(*self._portraits.columns), rows)
-
-    def _usual_of(self, gallery: Gallery, writers: np.ndarray) -> Columns:
-        if len(new := writers[~self._has_usual[writers]]):
-            for name, values in usual_distances(gallery, self._sets(new)).items():
-                self._usual.setdefault(name, np.empty(len(self._counts)))[new] = values
-            self._has_usual[new] = True
-        return {name: values[writers] for name, values in self._usual.items()}
-
-    def _sets(self, writers: np.ndarray) -> np.ndarray:
-        """(writers, k) rows, for writers who all have k references."""
-        return self._references[self._firsts[writers, None] + np.arange(self._counts[writers[0]])]
+        lanes.run(work, lanes.deal(self._references.rows, self._references.writers)[writers])
 
 
 class OverRows(FusionModel):
-    def __init__(self, fusion: "Fusion", gallery: Gallery, rows: Tensor, writers: Tensor) -> None:
+    def __init__(self, fusion: "Fusion", lanes: Lanes, rows: Tensor, writers: Tensor) -> None:
         super().__init__(fusion, rows[:, 0].numpy(), writers, None)
-        self._gallery = gallery
+        self._lanes = lanes
 
-    def _with_probes(self, features: Tensor) -> tuple[Gallery, np.ndarray]:
-        return self._gallery, features[:, 0].numpy()
+    def _with_probes(self, features: Tensor) -> tuple[Lanes, np.ndarray]:
+        return self._lanes, features[:, 0].numpy()
 
 
 class OverFeatures(FusionModel):
@@ -145,13 +123,13 @@ class OverFeatures(FusionModel):
         super().__init__(fusion, np.arange(len(features)), writers, cohort)
         self._features, self._backend = features, Backend.choose(str(features.device))
 
-    def _with_probes(self, features: Tensor) -> tuple[Gallery, np.ndarray]:
+    def _with_probes(self, features: Tensor) -> tuple[Lanes, np.ndarray]:
         gallery = Gallery([self._features, features], self._backend, self._weights.metric)
-        return gallery, len(self._features) + np.arange(len(features))
+        return Lanes(gallery), len(self._features) + np.arange(len(features))
 
     def as_cohort(self) -> "Among":
         """A classifier that fits further writers as if they were enrolled after these."""
-        return Among(self._fusion, self._cohort_in(Gallery([self._features], self._backend, self._weights.metric)))
+        return Among(self._fusion, self._cohort_in(Gallery([self._features], self._backend)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sigtorch.features.strokes.measures import FLUENCY
 from sigtorch.models.fusion.cohort import Styles
 from sigtorch.models.fusion.cues import Columns, Cues
 from sigtorch.models.fusion.gallery import ENCODER
@@ -15,7 +16,7 @@ from sigtorch.models.fusion.gallery import ENCODER
 # All but the tilt are natural logarithms of ratios.
 SAME_PEN, OTHER_PEN = 0.2, 0.38  # one pen's strokes vary by up to the first; 1.5 times the pen or resolution is 0.41
 OWN_SIZE = 0.4  # a hand doesn't change its size by more: the scanner has
-OWN_ELONGATION, OWN_SWELL = 0.3, 0.4  # beyond these, the distances say all that there is to say
+OWN_ELONGATION, OWN_FLUENCY = 0.3, 0.4  # beyond these, the distances say all that there is to say
 MOST_PEN_CHANGE, MOST_SCATTER = 0.8, 0.4  # the widest that the training alters a probe, and mixes references
 LITTLE_INK, MUCH_INK = 3.5, 4.9  # edge over size, of a bare flourish and of a long name
 MOST_USUAL = 0.8  # how much steadier or more variable than a typical writer the references may make one
@@ -75,7 +76,7 @@ def _of_measures(cues: Cues, capture: Capture, ink: np.ndarray) -> Columns:
     """Another pen or resolution adds to the distances, and these terms allow for it."""
     same, other, size = capture.same, 1 - capture.same, capture.size
     thicker, thinner = (other * (sign * capture.pen).clip(0, MOST_PEN_CHANGE) for sign in (1, -1))
-    swell = np.median(cues.changes["swell"], 1).clip(-OWN_SWELL, OWN_SWELL)
+    fluency = {name: cues.changes[name].mean(1).clip(-OWN_FLUENCY, OWN_FLUENCY) for name in FLUENCY}
     return {
         "same capture": same,
         "rescaled": capture.rescaled,
@@ -89,8 +90,8 @@ def _of_measures(cues: Cues, capture: Capture, ink: np.ndarray) -> Columns:
         "repenned size distance": capture.repenned * size.clip(0, OWN_SIZE),
         "size and pen distance": other * np.minimum(abs(size), abs(capture.pen)).clip(0, OWN_SIZE),
         "elongation": np.median(cues.changes["elongation"], 1).clip(-OWN_ELONGATION, OWN_ELONGATION),
-        "same swell": same * swell,
-        "other swell": other * swell,
+        **{f"same {name}": same * values for name, values in fluency.items()},
+        **{f"other {name}": other * values for name, values in fluency.items()},
     }
 
 
