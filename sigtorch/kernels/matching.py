@@ -1,7 +1,7 @@
 """For some patches of one signature, the nearest patch of another, counting both looks and position.
 
 A signature is (points, DEPTH + 2) uint8: descriptors of length UNIT plus ZERO, then row and column, sorted by column.
-`points` is a multiple of 64. Signatures may be columns of a wider table. A match is one int32, the
+`points` is a multiple of POINTS_UNIT. Signatures may be columns of a wider table. A match is one int32, the
 squared distance above INDEX_BITS and the patch's index below, so ties go to the lowest index.
 
 This module defines both operations in plain torch. `matching_cpu` and `matching_cuda` give the same whole numbers.
@@ -20,6 +20,7 @@ from sigtorch.kernels.precision import full_precision
 from sigtorch.kernels.transfer import upload
 
 DEPTH, UNIT, ZERO = 40, 120, 128
+POINTS_UNIT = 64
 STRIDE = 4  # every fourth patch looks for a match: neighbours overlap, and would find the same
 STEP = 6  # the cost of lying one cell away, in the descriptors' units
 INDEX_BITS = 10

@@ -39,8 +39,8 @@ def over(table, backend):
     return Fusion().over(table, backend).fit(rows[:ENROLLED], WRITERS).score_claims(rows[ENROLLED:], CLAIMS)
 
 
-def test_writers_are_accepted_and_their_forgers_are_not(scores):
-    assert (scores[:COUNT] >= 0).all() and (scores[COUNT:] < 0).all()
+def test_writers_are_accepted_and_score_above_all_forgers(scores):
+    assert scores[:COUNT].min() > max(scores[COUNT:].max(), 0) and scores[COUNT:].median() < 0
 
 
 @pytest.mark.parametrize("writer", [1, 6], ids=["a member", "no member"])

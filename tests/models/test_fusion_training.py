@@ -24,7 +24,7 @@ GENUINE = np.tile([True] * 3 + [False] * 3, len(UNSEEN))
 def with_mock_encoder(batch):
     """Stroke patches stand in for learnt ones."""
     rows = STROKES(batch)
-    return torch.cat([rows, parts(rows).patches[:, ::9].flatten(1)], 1)
+    return torch.cat([rows, parts(rows).patches[:, ::5].flatten(1)], 1)
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from sigtorch.features.strokes import edges, habits, measures, outline, patches, patterns, upright_outline
 from sigtorch.features.strokes.turning import TURNS, UNTURNED
+from sigtorch.kernels.matching import POINTS_UNIT
 
 UPRIGHT_SIZES = [patches.UPRIGHT_SIZE, habits.SIZE, upright_outline.SIZE, patterns.GRAIN_SIZE]
 SIZES = [
@@ -38,6 +39,12 @@ class Parts(NamedTuple):
 
 def is_upright(rows: Tensor) -> bool:
     return rows.shape[1] == sum(UPRIGHT_SIZES)
+
+
+def is_turnable(rows: Tensor) -> bool:
+    """Whatever follows a row's own bytes must be patches that the matcher can take."""
+    beyond = rows.shape[1] - sum(SIZES)
+    return beyond >= 0 and beyond % (POINTS_UNIT * patches.POINT_SIZE) == 0
 
 
 def parts(rows: Tensor) -> Parts:

@@ -18,7 +18,7 @@ from sigtorch.models.fusion.gallery import Gallery
 MOST_WRITERS, MOST_ROWS, MOST_EACH = 64, 192, 8
 LEAST_WRITERS = 5  # with the claimed one
 RIDGES = {"edges": 4000.0, "grain": 500.0}  # a twentieth of the squared distance between two signatures by one hand
-FREE_CONSTANT = 1e5  # in ridges: added to every product, it lets the regression have any constant term
+FREE_CONSTANT = 1e3  # in ridges: added to every product, it lets the regression have any constant term
 WEIGHTS_LENGTH = 8192  # rounded at this length, weights lose nothing that matters and fit 16 bits
 SETS_AT_ONCE = {"cpu": 32, "cuda": 2048}
 ABSENT = -1
@@ -49,7 +49,9 @@ class Cohort:
         held = np.arange(MOST_EACH)[:, None] < [len(each) for each in own]  # (rank, member)
         held &= held.cumsum().reshape(held.shape) <= MOST_ROWS
         self._own_rows = np.where(held, held.cumsum().reshape(held.shape) - 1, ABSENT).T
-        self._styles = gallery.styles(np.array([own[member][rank] for rank, member in np.argwhere(held)]))
+        styles = gallery.styles(np.array([own[member][rank] for rank, member in np.argwhere(held)]))
+        self._middles = {kind: values.sum(0) // len(values) for kind, values in styles.items()}
+        self._styles = {kind: values - self._middles[kind] for kind, values in styles.items()}
         self._doubles = {kind: styles.double() for kind, styles in self._styles.items()}
         self._inverses = {
             kind: torch.linalg.inv_ex(_with_ridge(_products(styles, styles, kind))).inverse
@@ -73,6 +75,7 @@ class Cohort:
 
     def _regress(self, references: Tensor, own_rows: Tensor, kind: str) -> tuple[Tensor, Tensor]:
         """The cohort explains what it can of each reference. The writer's weights fit what is left."""
+        references = references - self._middles[kind]
         towards = _products(references, self._styles[kind], kind)
         explained = _without(towards @ self._inverses[kind], self._inverses[kind], own_rows)
         left = _products(references, references, kind) - explained @ towards.mT
@@ -84,7 +87,8 @@ class Cohort:
         weights = (shares[:, None] @ own)[:, 0] - (shares[:, None] @ explained)[:, 0] @ self._doubles[kind]
         step = weights.norm(dim=1, keepdim=True).clamp_(min=1e-9) / WEIGHTS_LENGTH
         weights, gain = weights.div_(step).round_(), step[:, 0] / RIDGES[kind]
-        offset = 1 - shares.mean(1) - gain * (weights * own.mean(1)).sum(1)  # the references' mean keeps its score
+        mean = own.mean(1) + self._middles[kind]
+        offset = 1 - shares.mean(1) - gain * (weights * mean).sum(1)  # so the rounding leaves the mean's score alone
         return weights.short(), torch.stack([gain, offset, usual], 1)
 
     def styles(

@@ -52,7 +52,7 @@ class Gallery:
     """Rows are numbered through the tables in turn. A view is a row at one turn, numbered row * len(TURNS) + turn."""
 
     def __init__(self, tables: Sequence[Tensor], backend: Backend, metric: Metric | None = None) -> None:
-        if tables[0].dtype != torch.uint8 or tables[0].shape[1] < sum(layout.SIZES):
+        if tables[0].dtype != torch.uint8 or not layout.is_turnable(tables[0]):
             raise SigtorchError("classifier=fusion needs the stroke features, with upright=false")
         self.backend, self._metric = backend, metric
         self._parts, self._starts = [parts(table) for table in tables], np.cumsum([0, *map(len, tables)])
