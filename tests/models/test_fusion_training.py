@@ -13,7 +13,7 @@ from sigtorch.features.strokes import StrokeFeatures, parts
 from sigtorch.launching.development import load_development
 from sigtorch.models.fusion import Fusion, training, trials
 from sigtorch.models.fusion.logistic import fit_logistic
-from sigtorch.models.fusion.metric import learn_matrix
+from sigtorch.models.fusion.metric import Examples
 from tests.scans import CPU, features_of, scan
 
 STROKES = StrokeFeatures(upright=False)
@@ -98,9 +98,11 @@ def test_the_metric_finds_the_direction_in_which_forgeries_stray():
     random, writers, genuine = np.random.default_rng(0), np.arange(800) % 20, np.arange(800) // 20 % 2 == 0
     noise = random.normal(0, 10, (800, 30))
     noise[~genuine, 0] *= 6
-    matrix = learn_matrix(
-        torch.from_numpy(noise + random.normal(0, 50, (20, 30))[writers])[:400], writers[:400], genuine[:400]
-    )
+    noise[~genuine, 1] += 20
+    values = torch.from_numpy(noise + random.normal(0, 50, (20, 30))[writers] * (np.arange(30) != 1))
+    metric = Examples({"edges": values[:400]}, writers[:400], genuine[:400]).metric(np.arange(20))
+    matrix, leanings = metric.matrices["edges"], metric.lean({"edges": torch.from_numpy(noise[400:])})
+    assert roc_auc_score(~genuine[400:], leanings) > 0.8
     plain, learnt = (
         roc_auc_score(~genuine[400:], np.linalg.norm(each, axis=1)) for each in (noise[400:], noise[400:] @ matrix)
     )

@@ -27,6 +27,7 @@ class Cues:
     distances: Columns
     usual: Columns  # the same distances among the references, each held out in turn; empty if there is one
     changes: Columns  # (claims, k): how much each of MEASURES and FLUENCY is above each reference's
+    leanings: Columns  # see `Gallery.leanings`
     turns: np.ndarray  # the index into TURNS that the probe took
     length: np.ndarray  # the references' median measure of it
     styles: Styles | None = None  # if there are several references, and a cohort
@@ -62,6 +63,7 @@ def cues_of(gallery: Gallery, claims: Claims, usual: Columns) -> Cues:
         distances=_distances(gallery, claims, turns),
         usual={name: values[claims.sets] for name, values in usual.items()},
         changes={name: values[claims.probes, None] - values[references] for name, values in measured.items()},
+        leanings=gallery.leanings(claims, turns),
         turns=turns,
         length=np.median(gallery.measures.length[claims.references], 1)[claims.sets],
     )

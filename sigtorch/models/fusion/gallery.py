@@ -25,12 +25,12 @@ T = TypeVar("T")
 
 VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.6 and 0.45 GB at most
 VIEWS_AT_ONCE = {"cpu": 16, "cuda": 4096}  # on a CPU, what fits in its cache
-# A view's columns: its vectors side by side, their squared lengths, its styles, its patches and any of an encoder.
-VECTORS, LENGTHS, STYLE, PATCHES = range(4)
+# A view's columns: its vectors in a row, their squared lengths, its styles, leanings, patches and any of an encoder.
+VECTORS, LENGTHS, STYLE, LEANINGS, PATCHES = range(5)
 # Edges, with the habits beside them, bear any pen and scanner. The grain doesn't.
 STYLES = {"edges": edges.SIZE + habits.SIZE, "grain": patterns.GRAIN_SIZE}
 VECTOR_PARTS = "outline", "habits", "patterns", "edges", "grain"
-ENCODER = "encoder"  # the name of its distance
+ENCODER, ENCODER_HABITS = "encoder", "encoder habits"  # the names of its distances
 HABITS_IN_STYLE = 0.35  # at their own size they would outweigh the edges
 RIDGE_SHARE = 0.5  # of the references' mean squared distance: they show only some of the ways in which a hand varies
 LEAST_DISTANCE = 1e-3  # of a patch, which a copy reaches; vectors are whole numbers, and have 1
@@ -91,6 +91,15 @@ class Gallery:
         found |= self._vector_distances(among, towards, claims.sets)
         return {name: np.log(values) for name, values in found.items()}
 
+    def leanings(self, claims: Claims, turns: np.ndarray) -> dict[str, np.ndarray]:
+        """How much more each probe, at its turn, leans towards forgery than its references do. It takes a metric."""
+        if self._metric is None:
+            return {}
+        probes, sets = claims.probes * len(TURNS) + turns, claims.references * len(TURNS) + UNTURNED
+        slots = _slots(self._views, self._turned, probes, sets)
+        own, theirs = (self._views.columns[LEANINGS][upload(each, self.backend.device)].cpu().numpy() for each in slots)
+        return dict(zip(self._metric.leanings, (own - theirs.mean(1)[claims.sets]).T, strict=True))
+
     def styles(self, rows: np.ndarray) -> dict[str, Tensor]:
         """Each of the STYLES of these rows as they stand: whole numbers in float32, on the device."""
         bends, usual, grain = (self.take(part, rows.ravel()).float() for part in ("edges", "habits", "grain"))
@@ -124,6 +133,8 @@ class Gallery:
     @property
     def vector_sizes(self) -> dict[str, int]:
         own = {name: getattr(self._parts[0], name).shape[1] for name in VECTOR_PARTS}
+        if self.has_encoder:
+            own[ENCODER_HABITS] = habits.SIZE
         return own | (self._metric.sizes if self._metric else {})
 
     @full_precision()
@@ -133,15 +144,23 @@ class Gallery:
         def turn(chunk: np.ndarray) -> list[Tensor]:
             rows, turns = chunk // len(TURNS), upload(chunk % len(TURNS), self.backend.device)
             patches = [turned(self.take("patches", rows), turns, (harmonics.HEIGHT, harmonics.WIDTH))[0]]
+            outlines = self.take("outlines", rows)[torch.arange(len(rows), device=turns.device), turns]
+            own = {
+                "outline": outlines.float() - ZERO,
+                "habits": habits.describe(patches[0]).float() - ZERO,
+                "patterns": self.take("patterns", rows).float(),
+                "edges": edges.turned(self.take("edges", rows), turns),
+                "grain": self.take("grain", rows).float(),
+            }
             if self.has_encoder:
                 patches.append(turned(self.take("learnt", rows), turns, (planes.HEIGHT, planes.WIDTH), steer=False)[0])
-            outlines = self.take("outlines", rows)[torch.arange(len(rows), device=turns.device), turns].float() - ZERO
-            usual, texture = habits.describe(patches[0]).float() - ZERO, self.take("patterns", rows).float()
-            bends, grain = edges.turned(self.take("edges", rows), turns), self.take("grain", rows).float()
-            learnt = self._metric.project(usual, texture) if self._metric else []
-            vectors = torch.cat([outlines, usual, texture, bends, grain, *learnt], 1).short()
-            styles = _styles(bends, usual, grain).short()
-            return [vectors, self._products(vectors, np.arange(len(rows)).repeat(2).reshape(-1, 2)), styles, *patches]
+                own[ENCODER_HABITS] = habits.describe(patches[1]).float() - ZERO
+            learnt = self._metric.project(own) if self._metric else []
+            leanings = self._metric.lean(own) if self._metric else own["grain"].new_empty(len(rows), 0)
+            vectors = torch.cat([*own.values(), *learnt], 1).short()
+            lengths = self._products(vectors, np.arange(len(rows)).repeat(2).reshape(-1, 2))
+            styles = _styles(own["edges"], own["habits"], own["grain"]).short()
+            return [vectors, lengths, styles, leanings, *patches]
 
         return [torch.cat(column) for column in zip(*self.in_chunks(turn, views, VIEWS_AT_ONCE), strict=True)]
 

@@ -11,7 +11,7 @@ import numpy as np
 from sigtorch.features.strokes.measures import FLUENCY
 from sigtorch.models.fusion.cohort import Styles
 from sigtorch.models.fusion.cues import Columns, Cues
-from sigtorch.models.fusion.gallery import ENCODER
+from sigtorch.models.fusion.gallery import ENCODER, ENCODER_HABITS
 
 # All but the tilt are natural logarithms of ratios.
 SAME_PEN, OTHER_PEN = 0.2, 0.38  # one pen's strokes vary by up to the first; 1.5 times the pen or resolution is 0.41
@@ -22,6 +22,7 @@ LITTLE_INK, MUCH_INK = 3.5, 4.9  # edge over size, of a bare flourish and of a l
 MOST_USUAL = 0.8  # how much steadier or more variable than a typical writer the references may make one
 TILTED = 8  # degrees, from which the pixel grid shows in the patterns
 SCALES_SHARE = 0.25, 0.75  # of a change in stroke width: below, the pen made it, and above, the resolution
+LEANING_LIMITS = -0.5, 3.0  # a probe earns little by looking less forged than the references
 TEXTURES = "patterns", "grain"  # words in the names of distances that another pen or resolution spoils
 
 Table = dict[str, float]
@@ -67,6 +68,7 @@ def forger_terms(cues: Cues, typical: Table) -> Columns:
         else:
             found |= capture.shape_terms(name, values)
     found |= {f"much ink {name} distance": ink * excess[name] for name in ("forward", "backward")}
+    found |= _of_leanings(cues, capture)
     if usual:
         found |= _of_references(cues, usual, capture.same)
     return found | _of_styles(cues.styles, capture) if cues.styles else found
@@ -95,6 +97,15 @@ def _of_measures(cues: Cues, capture: Capture, ink: np.ndarray) -> Columns:
     }
 
 
+def _of_leanings(cues: Cues, capture: Capture) -> Columns:
+    """Either image of a pair may be the forgery, so there only the size of the change counts."""
+    found: Columns = {}
+    for name, change in cues.leanings.items():
+        gated = capture.texture_terms if name in TEXTURES else capture.shape_terms
+        found |= gated(f"leaning of {name}", (abs(change) if cues.references == 1 else change).clip(*LEANING_LIMITS))
+    return found
+
+
 def _of_styles(styles: Styles, capture: Capture) -> Columns:
     """How far the probe's style falls short of a held-out reference's, and how distinct the writer's is at all."""
     lacks = {kind: styles.usual[kind] - scores for kind, scores in styles.scores.items()}
@@ -108,7 +119,7 @@ def _of_styles(styles: Styles, capture: Capture) -> Columns:
 
 def _against_usual(cues: Cues, typical: Table) -> tuple[Columns, Columns]:
     """How far each distance is above the references' usual one, and how far that is above a typical writer's."""
-    names = [name for name in cues.distances if name != ENCODER]
+    names = [name for name in cues.distances if name not in (ENCODER, ENCODER_HABITS)]
     usual = {name: (cues.usual[name] - typical[name]).clip(-MOST_USUAL, MOST_USUAL) for name in names if cues.usual}
     return {name: cues.distances[name] - typical[name] - usual.get(name, 0) for name in names}, usual
 
@@ -141,8 +152,9 @@ def stranger_terms(cues: Cues, typical: Table) -> Columns:
 def encoder_terms(cues: Cues, typical: Table, scores: np.ndarray) -> Columns:
     """For a second stage, over the `scores` of the forger's terms."""
     found = {"constant": np.ones(len(scores)), "strokes distance": -scores}
-    if ENCODER in cues.distances:
-        found["encoder distance"] = cues.distances[ENCODER] - cues.usual.get(ENCODER, typical[ENCODER])
+    for name in (ENCODER, ENCODER_HABITS):
+        if name in cues.distances:
+            found[f"{name} distance"] = cues.distances[name] - cues.usual.get(name, typical[name])
     if ENCODER in cues.usual:
         found["usual encoder"] = cues.usual[ENCODER] - typical[ENCODER]
         found["few"] = np.full(len(scores), 1 / cues.references)

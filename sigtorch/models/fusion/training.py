@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from sigtorch.errors import SigtorchError
 from sigtorch.features.strokes import parts
@@ -13,7 +12,7 @@ from sigtorch.models.fusion.cohort import Cohort
 from sigtorch.models.fusion.cues import Columns, Cues, cues_of, facing, joined, usual_distances
 from sigtorch.models.fusion.fitter import Evidence, Fitter
 from sigtorch.models.fusion.gallery import ENCODER, Gallery
-from sigtorch.models.fusion.metric import Metric, learn_matrix
+from sigtorch.models.fusion.metric import LEARNT, Examples, Metric
 from sigtorch.models.fusion.terms import Table, encoder_terms, forger_terms, stranger_terms
 from sigtorch.models.fusion.trials import Labels, Scans, Trials, choose_scans, draw_cohorts, draw_trials
 from sigtorch.models.fusion.weights import Weights
@@ -22,7 +21,6 @@ from sigtorch.seeding import stream
 LEAST_WRITERS, LEAST_GENUINE = 2, 3  # a claim on two references needs three scans, and a stranger another writer
 METRIC_WRITERS, FOLDS = 12, 4  # with fewer forged writers, a metric learns those writers and not forgery
 RIDGE = 0.05  # over the number of writers, since they and not the trials are the independent evidence
-ENCODER_RIDGE = 0.2  # its writers are few, and this pulls its weight towards that of the strokes
 UNFORGED_FRR = 0.05  # where the threshold is put if there are no forgeries to show where it belongs
 
 
@@ -51,13 +49,8 @@ def gather(development: Development, scans: Scans, *, metric: bool) -> tuple[lis
     if not metric or len(forged) < METRIC_WRITERS:
         return _evidence(development, scans, writers, None), None
 
-    def learn(teachers: np.ndarray) -> Metric:
-        rows, split = np.flatnonzero(np.isin(owners, teachers)), parts(scans.table)
-        matrices = (
-            learn_matrix(v[torch.from_numpy(rows)], owners[rows], genuine[rows]) for v in (split.habits, split.patterns)
-        )
-        return Metric(*matrices)
-
+    split = parts(scans.table[: len(plain)])
+    learn = Examples({name: getattr(split, name) for name in LEARNT}, owners, genuine).metric
     random = np.random.default_rng(stream("fusion folds", development.seed))
     dealt = np.concatenate([random.permutation(forged), np.setdiff1d(writers, forged)])
     folds = [dealt[fold::FOLDS] for fold in range(FOLDS)]
@@ -111,7 +104,7 @@ def fit_weights(
     def of_fresh_writers(labels: Labels) -> np.ndarray:
         return _with_forgers(labels, development.fresh[labels.origins])
 
-    return replace(weights, encoder=fitter.fit(terms, of_fresh_writers, ENCODER_RIDGE, UNFORGED_FRR))
+    return replace(weights, encoder=fitter.fit(terms, of_fresh_writers, RIDGE, UNFORGED_FRR))
 
 
 def _typical(evidence: Sequence[Evidence]) -> Table:
