@@ -12,7 +12,7 @@ class FineTuning:
     """The seed is the development writers' own."""
 
     weights: str = "timm/resnet18.a1_in1k"  # a Hugging Face model's name, or a file
-    steps: int = 1500
+    steps: int = 2500
     batch_writers: int = 5
     learning_rate: float = 0.01  # at its peak, as a share of each tensor's typical size
     precision: str = "auto"

@@ -15,6 +15,7 @@ from sigtorch.models.fusion import Fusion, training, trials
 from sigtorch.models.fusion.logistic import fit_logistic
 from sigtorch.models.fusion.metric import Examples
 from tests.scans import CPU, features_of, scan
+from tests.simulated_cuda import gpu
 
 STROKES = StrokeFeatures(upright=False)
 UNSEEN = (11, 12, 13)
@@ -62,6 +63,11 @@ def test_training_with_a_metric_and_an_encoder_tells_forgeries_of_other_writers(
     assert fusion.weights.metric and fusion.weights.encoder.several["encoder distance"] < 0
     assert ((scores_of(fusion, unseen) >= 0) == GENUINE).mean() > 0.85
     assert len(fusion.seen) == 0 < len(Fusion().seen)
+
+    one, writer = (unseen[0][:2], unseen[1][:1]), torch.zeros(2, dtype=torch.long)
+    with gpu(tf32=True) as device:
+        there = fusion.fit(one[0].to(device), writer.to(device)).score(one[1].to(device)).cpu()
+    torch.testing.assert_close(there, fusion.fit(one[0], writer).score(one[1]), rtol=0, atol=1e-9)
 
 
 def test_without_forgeries_the_threshold_still_keeps_them_out(development, unseen):
