@@ -76,7 +76,7 @@ def _study(plan: Plan, dataset: Dataset, watcher: Watcher) -> Study:
             if number == 0:
                 cells, dropped = grid.feasible(plan.cells)
                 notes += [*current.notes, *dropped]
-            _run(grid, [*cells, *_curve(cells[0], plan.reference_curve, current)], tallies, watcher, prefix)
+            _run(grid, cells, _curve(cells[0], plan.reference_curve, current), tallies, watcher, prefix)
     results = [_result(plan, corpus, cell, tallies[cell]) for cell in cells]
     watcher.rows += [prefix + cell.name for cell in cells]
     return Study(
@@ -98,24 +98,29 @@ def _curve(cell: Cell, counts: Sequence[int], current: Round) -> list[Cell]:
     return [replace(cell, protocol=replace(cell.protocol, references=count), depth=Depth.CLAIMS) for count in possible]
 
 
-def _measure(scored: Scored) -> Outcome | ReferencePoint:
-    if isinstance(scored.cell.protocol, Holdout) and scored.cell.depth is Depth.CLAIMS:
-        return reference_point(scored.cell.protocol.references, [scored.scores])
-    return measure(scored.scores)
-
-
-def _run(grid: Grid, cells: list[Cell], tallies: dict[Cell, _Tally], watcher: Watcher, prefix: str) -> None:
-    for cell in cells:
+def _run(
+    grid: Grid, cells: list[Cell], curve: list[Cell], tallies: dict[Cell, _Tally], watcher: Watcher, prefix: str
+) -> None:
+    """A point of the `curve` with the first cell's own references takes that cell's scores."""
+    for cell in [*cells, *curve]:
         tallies[cell].trained_on = grid.round.methods[cell.method].trained_on
     seen = {method: grid.round.writers_seen(method) for method in grid.round.methods}
-    with watcher.progress("Evaluating cells", len(cells) * len(grid.repeats)) as advance:
-        for scored, measured in grid.run(cells, _measure):
-            tally = tallies[scored.cell]
-            if isinstance(measured, ReferencePoint):
-                tally.points.append(measured)
-            else:
-                tested = np.unique(scored.scores.genuine.writers)
-                tally.outcomes.append(measured)
+    points = {cells[0] if cell.protocol == cells[0].protocol else cell: cell for cell in curve}
+    to_score = list(dict.fromkeys([*cells, *points]))
+
+    def measured(scored: Scored) -> tuple[Outcome | None, ReferencePoint | None]:
+        protocol, point = scored.cell.protocol, None
+        if scored.cell in points and isinstance(protocol, Holdout):
+            point = reference_point(protocol.references, [scored.scores])
+        return measure(scored.scores) if scored.cell in cells else None, point
+
+    with watcher.progress("Evaluating cells", len(to_score) * len(grid.repeats)) as advance:
+        for scored, (outcome, point) in grid.run(to_score, measured):
+            if point:
+                tallies[points[scored.cell]].points.append(point)
+            if outcome:
+                tally, tested = tallies[scored.cell], np.unique(scored.scores.genuine.writers)
+                tally.outcomes.append(outcome)
                 tally.seconds += scored.seconds
                 tally.left_out.update(scored.left_out)
                 tally.seen.update(tested[seen[scored.cell.method][tested]].tolist())

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from torch import Tensor
 
+GROWTH = 8  # rows that are never written cost a host nothing, and copying into new ones is slow
+
 
 class Memory:
     """Tensors with a row for each key. They grow as needed, and start afresh rather than pass `capacity` rows."""
@@ -29,7 +31,7 @@ class Memory:
     def _append(self, keys: np.ndarray, values: Sequence[Tensor]) -> None:
         start, stop = len(self._keys), len(self._keys) + len(keys)
         if not self.columns or stop > len(self.columns[0]):
-            rows = max(stop, min(2 * stop, self._capacity))
+            rows = max(stop, min(GROWTH * stop, self._capacity))
             grown = [value.new_empty(rows, *value.shape[1:]) for value in values]
             for larger, column in zip(grown, self.columns, strict=False):
                 larger[:start] = column[:start]

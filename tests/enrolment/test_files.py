@@ -14,6 +14,7 @@ from sigtorch import Bank, SigtorchError
 from sigtorch.enrolment import container
 from sigtorch.enrolment.answers import LeftOutWarning
 from sigtorch.features.angle import AngleFeatures
+from sigtorch.models.fusion import Fusion
 from tests.enrolment.drawn import METHODS, references, scan
 from tests.plugins import NearestMean, Thumbnail
 
@@ -81,6 +82,7 @@ def test_a_damaged_file_is_named(path, version, damage):
 
 def test_a_large_model_opens_only_the_claimed_writer_and_keeps_damage_visible(bank, path, monkeypatch):
     monkeypatch.setattr(container, "READ_WHOLE_BYTES", 0)
+    monkeypatch.setattr(Fusion, "cohort_writers", 0)  # or it would open those too
     bank.save(path)
     content = bytearray(path.read_bytes())
     content[content.index(load_file(path)["1.details"].tobytes()) + 5000] ^= 1

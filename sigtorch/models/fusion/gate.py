@@ -33,9 +33,9 @@ def outlines_of(gallery: Gallery, references: np.ndarray) -> Outlines:
     k = references.shape[1]
 
     def summed(sets: np.ndarray) -> tuple[Tensor, Tensor]:
-        values = _signed(gallery.take("outline", sets.ravel())).unflatten(0, sets.shape)
-        means = (values.sum(1) / values.new_full((), k)).round_()
-        return means, values.sub_(means[:, None]).square_().sum(2)
+        values = gallery.take("outline", sets.ravel()).unflatten(0, sets.shape)
+        means = _means(values)
+        return means, _signed(values).sub_(means[:, None]).square_().sum(2)
 
     means, squares = zip(*gallery.in_chunks(summed, references, ROWS_AT_ONCE), strict=True)
     scatter = np.median(torch.cat(squares).cpu().numpy().astype(float), 1) / LENGTH**2
@@ -45,7 +45,7 @@ def outlines_of(gallery: Gallery, references: np.ndarray) -> Outlines:
 
 def best_turns(gallery: Gallery, claims: Claims) -> np.ndarray:
     """For each claim, the index into TURNS at which the probe's outline is nearest to the references' mean."""
-    means = outlines_of(gallery, claims.references).means.short()
+    means = _means(gallery.take("outline", claims.references.ravel()).unflatten(0, claims.references.shape)).short()
 
     def nearest(chunk: np.ndarray) -> Tensor:
         """Outlines all have one length, so the nearest has the largest product."""
@@ -67,6 +67,12 @@ def squared_distances(gallery: Gallery, probes: np.ndarray, means: Tensor) -> np
         return squares.add_(views.square_().sum(2, keepdim=True)).amin(1).cpu()
 
     return torch.cat(gallery.in_chunks(nearest, probes, ROWS_AT_ONCE)).numpy()
+
+
+def _means(outlines: Tensor) -> Tensor:
+    """Of (sets, k, values) bytes, as signed whole numbers."""
+    sums = outlines.sum(1, dtype=torch.int32).float()
+    return (sums / sums.new_full((), outlines.shape[1]) - ZERO).round_()
 
 
 def _signed(values: Tensor) -> Tensor:
