@@ -27,6 +27,8 @@ class SplitScorer:
         self._forgeries = view.probes(split.forged)
         self._stays = _writers_who_stay(population, split, rules)
         self._fewer_references = self._references.select(np.flatnonzero(self._stays[split.column[split.references]]))
+        self._known = self._stays[split.column[split.genuine]]
+        self._known_probes, self._strangers = (view.probes(split.genuine[some]) for some in (self._known, ~self._known))
 
     def score(self, method: Method, depth: Depth) -> Scores:
         split = self._split
@@ -36,7 +38,7 @@ class SplitScorer:
         random = self._matrix(fitted) if depth is Depth.EVERYTHING or not skilled else None
         scores = Scores(
             roster=self._roster,
-            genuine=random.genuine if random else self._genuine(fitted),
+            genuine=self._genuine(fitted, random),
             random=random,
             skilled=skilled,
             simple=simple,
@@ -45,7 +47,7 @@ class SplitScorer:
             likelihood_ratios=method.likelihood_ratios,
         )
         del fitted  # so that two models never share the memory
-        return replace(scores, unseen=self._unseen(method, random)) if random and depth is Depth.EVERYTHING else scores
+        return replace(scores, unseen=self._unseen(method, scores)) if depth is Depth.EVERYTHING else scores
 
     def _claims(self, probes: np.ndarray, scores: np.ndarray) -> Claims:
         scores[self._view.refused[probes]] = REFUSED
@@ -55,9 +57,13 @@ class SplitScorer:
         chosen = self._population.kind[self._split.forged] == kind.value
         return Claims(scores=forged.scores[chosen], writers=forged.writers[chosen], probes=self._split.forged[chosen])
 
-    def _genuine(self, fitted: Fitted) -> Claims:
+    def _genuine(self, fitted: Fitted, random: Matrix | None) -> Claims:
+        """Each is scored in full, as a forgery is. Ranks keep the matrix's scores, which owe nothing to the label."""
         tests = self._split.genuine
-        return self._claims(tests, fitted.score_claims(self._view.probes(tests), self._split.column[tests]))
+        scores = random.genuine.scores.copy() if random else np.empty(len(tests), np.float32)
+        lacking = scores < fitted.method.unlisted if random else np.ones(len(tests), bool)
+        scores[lacking] = fitted.score_claims(self._view.probes(tests[lacking]), self._split.column[tests[lacking]])
+        return self._claims(tests, scores)
 
     def _matrix(self, fitted: Fitted) -> Matrix:
         split, scores = self._split, fitted.score_all(self._probes)
@@ -67,19 +73,17 @@ class SplitScorer:
             scores=scores, writers=split.writers, probes=self._tests, signers=signers, tests=len(split.genuine)
         )
 
-    def _unseen(self, method: Method, whole: Matrix) -> Unseen | None:
+    def _unseen(self, method: Method, whole: Scores) -> Unseen | None:
         """Without some writers, whose tests are then the only impostors."""
-        split, stays = self._split, self._stays
-        known = stays[split.column[split.genuine]]
-        if known.all() or not known.any():
+        split, stays, known = self._split, self._stays, self._known
+        if known.all() or not known.any() or not isinstance(whole.random, Matrix):
             return None
-        columns = stays.cumsum() - 1
         if method.independent:  # the others' scores don't change, so there is nothing to refit
-            return Unseen(whole.genuine.scores[known], whole.scores[np.ix_(np.flatnonzero(~known), stays)])
-        labels = split.column[split.references]
+            return Unseen(whole.genuine.scores[known], whole.random.scores[np.ix_(np.flatnonzero(~known), stays)])
+        columns, labels = stays.cumsum() - 1, split.column[split.references]
         fitted = method.fit(self._fewer_references, columns[labels[stays[labels]]], self._backend, repeat=split.repeat)
-        scores = fitted.score_all(self._probes)[: len(known)]
-        return Unseen(scores[known, columns[split.column[split.genuine[known]]]], scores[~known])
+        claimed = columns[split.column[split.genuine[known]]]
+        return Unseen(fitted.score_claims(self._known_probes, claimed), fitted.score_all(self._strangers))
 
 
 def _writers_who_stay(population: Population, split: Split, rules: Rules) -> np.ndarray:

@@ -71,6 +71,11 @@ class Method:
         return getattr(self.classifier, "likelihood_ratios", False)
 
     @property
+    def unlisted(self) -> float:
+        """Among the scores for all writers, those below this are not the claims' own."""
+        return getattr(self.classifier, "unlisted", -np.inf)
+
+    @property
     def trainable(self) -> bool:
         return hasattr(self.classifier, "train") and not isinstance(self.classifier, torch.nn.Module)
 

@@ -22,6 +22,7 @@ class Classifier(Protocol):
     - `cohort_writers`: how many other writers, at most, such a score reads too. They are the first among the rows, and
       a model of them has `as_cohort()`, a classifier for further writers.
     - `likelihood_ratios`: true if scores are natural logarithms of them.
+    - `unlisted`: below this, a value of `score` only ranks a writer, and `score_claims` has the claim's real score.
     - `train(development)`: itself, after learning from other writers.
     - `seen`: the identities of the scans that its shipped weights were fitted on.
     - `over(table, backend)`: itself, taking (samples, 1) row numbers into `table` as features. A sweep keeps that one

@@ -73,7 +73,7 @@ class _Lines:
     def trials(self) -> Iterator[str]:
         scores = self._scores
         if scores.random and isinstance(scores.random, Matrix):
-            yield from self._matrix(scores.random)
+            yield from self._matrix(scores.random, scores.genuine)
         else:
             yield from self._claims(scores.genuine, "genuine")
         for kind, trials in scores.impostors.items():
@@ -91,11 +91,14 @@ class _Lines:
                 flag = int(framed is not None and framed[sample])
                 yield f"{self._repeat},{self._keys[sample]},{self._names[writer]},{kind},{side},{flag}\n"
 
-    def _matrix(self, matrix: Matrix) -> Iterator[str]:
+    def _matrix(self, matrix: Matrix, genuine: Claims) -> Iterator[str]:
         claims = [f"{self._repeat},{self._names[writer]}," for writer in matrix.writers]
         for row, (sample, own) in enumerate(zip(matrix.probes.tolist(), matrix.own.tolist(), strict=True)):
             probe, template = f"{self._names[matrix.signers[row]]},{self._keys[sample]}", self._templates[sample]
-            for column, value in enumerate(matrix.scores[row].tolist()):
+            values = matrix.scores[row].tolist()
+            if row < matrix.tests:
+                values[own] = float(genuine.scores[row])
+            for column, value in enumerate(values):
                 if column != own or row < matrix.tests:
                     yield f"{claims[column]}{probe},{'genuine' if column == own else 'random'},{value:.9g},{template}\n"
 

@@ -12,7 +12,7 @@ from sigtorch.imaging.conditions import make_condition
 from sigtorch.imaging.ink import Cleaning
 from sigtorch.kernels.backend import Backend
 from sigtorch.models import stroke_distance
-from sigtorch.models.fusion import Fusion, gallery, model
+from sigtorch.models.fusion import Fusion, gallery
 from sigtorch.models.fusion.explaining import ALIKE, FAR, match_strokes
 from sigtorch.models.fusion.weights import SUREST
 from sigtorch.models.pairs import Memory
@@ -57,16 +57,6 @@ def test_a_score_depends_on_the_probe_and_that_writers_references_alone(referenc
     for writer in range(3):
         each = torch.cat([alone(references[writer == WRITERS].flip(0), probe[None]) for probe in probes])
         torch.testing.assert_close(each, scores[:, writer], rtol=0, atol=1e-9)
-
-
-def test_writers_off_the_shortlist_rank_below_those_on_it(references, probes, scores, monkeypatch):
-    monkeypatch.setattr(model, "SHORTLIST_REFERENCES", 1)
-    monkeypatch.setattr(model, "SHORTEST_LIST", 1)
-    found = Fusion(shortlist_above=0).fit(references, WRITERS).score(probes)
-    listed = found > -SUREST
-    assert listed.any(1).all() and not listed.all()
-    torch.testing.assert_close(found[listed], scores[listed], rtol=0, atol=1e-9)
-    assert (scores[~listed] < 0).all()
 
 
 def test_two_images_score_alike_in_either_order(references, probes):

@@ -23,9 +23,9 @@ def rows_of(pieces: np.ndarray, free: np.ndarray, fewest: int, gap: float, talle
 
 
 def baseline(xs: np.ndarray, ys: np.ndarray) -> tuple[float, float]:
-    """The slope, and the y at x = 0, of the least-squares line."""
+    """The slope, and the y at x = 0, of the least-squares line. It is level if the points share one x."""
     across = xs - xs.mean()
-    slope = across @ ys / (across @ across)
+    slope = across @ ys / (across @ across or 1)
     return slope, ys.mean() - slope * xs.mean()
 
 

@@ -13,6 +13,7 @@ from sigtorch.models.fusion.cohort import MOST_WRITERS
 from sigtorch.models.fusion.gallery import Gallery
 from sigtorch.models.fusion.lanes import Lanes
 from sigtorch.models.fusion.model import FusionModel, OverFeatures, OverRows
+from sigtorch.models.fusion.shortlist import UNLISTED
 from sigtorch.models.fusion.weights import SHIPPED_SEEN, Weights, shipped
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Fusion:
     per_writer: ClassVar[bool] = True
     cohort_writers: ClassVar[int] = MOST_WRITERS
     likelihood_ratios: ClassVar[bool] = True
+    unlisted: ClassVar[float] = UNLISTED
 
     threshold: float = 0.0
     shortlist_above: int = 200  # references in all. Up to here, matching every writer takes milliseconds a probe

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sigtorch.features.strokes.outline import LENGTH
 from sigtorch.kernels.backend import Backend
 from sigtorch.models.fusion.cohort import LEAST_WRITERS, Cohort
 from sigtorch.models.fusion.cues import Cues
@@ -19,13 +18,10 @@ from sigtorch.models.fusion.gallery import Gallery
 from sigtorch.models.fusion.gate import Outlines, outlines_of, squared_distances
 from sigtorch.models.fusion.lanes import Lanes
 from sigtorch.models.fusion.profiles import Profiles, References
-from sigtorch.models.fusion.weights import SUREST
+from sigtorch.models.fusion.shortlist import shortlisted_scores
 
 if TYPE_CHECKING:
     from sigtorch.models.fusion import Fusion
-
-# A probe that no writer within reach accepts is tried on the nearest others too, up to this many references.
-SHORTLIST_REFERENCES, SHORTEST_LIST = 48, 3
 
 
 class FusionModel:
@@ -42,17 +38,15 @@ class FusionModel:
     def score(self, features: Tensor) -> Tensor:
         """A shortlist of writers gets the scores of `score_claims`. The rest rank below them all, by their outlines."""
         (lanes, probes), counts = self._with_probes(features), self._references.counts
-        squares, reaches = self._outline_distances(lanes.galleries[0], probes)
+
+        def in_full(rows: np.ndarray, writers: np.ndarray) -> np.ndarray:
+            return self._scores(lanes, probes[rows], writers)
+
         if counts.sum() <= self._fusion.shortlist_above:
-            reaches[:] = np.inf
-        scores, within = -SUREST - np.sqrt(squares, dtype=float) / LENGTH, squares <= reaches
-        rows, writers = within.nonzero()
-        scores[rows, writers] = self._scores(lanes, probes[rows], writers)
-        unknown = np.flatnonzero(scores.max(1) < 0)
-        last = min(max(SHORTLIST_REFERENCES // int(np.median(counts)), SHORTEST_LIST), len(reaches)) - 1
-        farthest = np.partition(squares[unknown], last)[:, last, None]
-        rows, writers = np.nonzero((squares[unknown] <= farthest) & ~within[unknown])
-        scores[unknown[rows], writers] = self._scores(lanes, probes[unknown[rows]], writers)
+            scores = in_full(*np.indices((len(probes), len(counts))).reshape(2, -1)).reshape(-1, len(counts))
+        else:
+            squares, reaches = self._outline_distances(lanes.galleries[0], probes)
+            scores = shortlisted_scores(squares, reaches, int(np.median(counts)), in_full)
         return torch.from_numpy(scores).to(features.device)
 
     def score_claims(self, features: Tensor, writers: Tensor) -> Tensor:
