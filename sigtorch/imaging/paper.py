@@ -16,7 +16,10 @@ LIGHTEST_PAPER = 0.95  # the quantile of the blocks that stands for lit paper, a
 PENUMBRA = 0.72  # blocks between this and `EVEN` are too pale for ink
 SOFT_SHARE = 0.02  # of the blocks; so many pale ones are a soft shadow
 RIM_SHARE = 0.06  # of the border; more than strokes that leave the scan would darken
-WIDE_REACH = 4  # blocks; no pen darkens a square of this half-side
+WIDE_REACH = 4  # blocks; no pen darkens a square of this half-side, but in a tight crop
+ONE_INK = 1.4  # under a shadow, the darkest strokes lie more than this much deeper than most of what is dark
+DARKEST_STROKES = 0.02  # of the dark pixels
+SOLID = 0.85  # a card or a sheet fills more of its outline than a signature does
 
 LEVELLED_PAPER = 230  # leaves room above for the paper's own noise
 LEVELLED_INK = 150  # on levelled paper, surely a stroke
@@ -40,12 +43,13 @@ def even_paper(grey: np.ndarray) -> np.ndarray:
     darkest, lightest = block_extremes(grey, max(min(SMALLEST_BLOCK, side), side // BLOCKS))
     # Strokes are narrow, and a closing fills narrow things in. It leaves the rim of a shadow or a table as it is.
     inverted = filled_in(lightest, STROKE_REACH, negative=True) > filled_in(darkest, STROKE_REACH)
+    inverted = inverted and not _is_broad_pen(grey, lightest)
     if inverted:
         grey, lightest = read_only(~grey), ~darkest
     brightest = int(lightest.max())
     if not (inverted or lightest.min() < EVEN * brightest or _dark_sides(grey, brightest)):
         return grey
-    if _is_shadowed(lightest):
+    if _is_shadowed(lightest) and not _is_broad_pen(grey, lightest):
         return read_only(_without_dark_edges(_levelled(grey), LEVELLED_PAPER))
     return read_only(_without_dark_edges(grey, int(lightest.mean())))
 
@@ -64,11 +68,31 @@ def _closing(levels: np.ndarray, reach: int, further: int = 0) -> np.ndarray:
 def _is_shadowed(lightest: np.ndarray) -> bool:
     """Whole blocks are dark under a thick pen too. Unlike a stroke, a shadow is soft, or wide, or lines the border."""
     paper = np.quantile(lightest, LIGHTEST_PAPER)
-    shaded = dilated(lightest, 1) < EVEN * paper
     is_soft = ((lightest < EVEN * paper) & (lightest > PENUMBRA * paper)).mean() > SOFT_SHARE
     is_wide = dilated(lightest, WIDE_REACH).min() < EVEN * paper
-    lines_border = np.concatenate(_rims(shaded)).mean() > RIM_SHARE
-    return bool(is_soft or is_wide or lines_border)
+    return bool(is_soft or is_wide or _lines_border(lightest, paper))
+
+
+def _lines_border(lightest: np.ndarray, paper: float) -> bool:
+    return np.concatenate(_rims(dilated(lightest, 1) < EVEN * paper)).mean() > RIM_SHARE
+
+
+def _is_broad_pen(grey: np.ndarray, lightest: np.ndarray) -> bool:
+    """In a tight crop, a marker's strokes can be as wide as a shadow or dark paper. But they are ragged, of one shade,
+    and have lit paper all round."""
+    paper, step = float(np.quantile(lightest, LIGHTEST_PAPER)), max(1, min(grey.shape) // LEVELLING_SIDE)
+    small = grey[::step, ::step]
+    dark = small < EVEN * paper
+    if _lines_border(lightest, paper) or not dark.any():
+        return False
+    deepest, usual = paper - np.quantile(small[dark], (DARKEST_STROKES, 0.5))
+    return deepest < ONE_INK * usual and dark.sum() < SOLID * max(_spanned(dark), _spanned(dark.T))
+
+
+def _spanned(mask: np.ndarray) -> int:
+    """The pixels from each row's first to its last."""
+    rows = mask[mask.any(1)]
+    return int((mask.shape[1] - rows.argmax(1) - rows[:, ::-1].argmax(1)).sum())
 
 
 def _levelled(grey: np.ndarray) -> np.ndarray:

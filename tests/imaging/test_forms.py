@@ -4,6 +4,7 @@ import pytest
 from scipy import ndimage
 
 from sigtorch.data.decode import read_grey
+from sigtorch.imaging.forms.rows import baseline
 from sigtorch.imaging.ink import INK, Cleaning, find_ink, removed_marks
 from sigtorch.kernels.lines import parabola
 from sigtorch.kernels.scan import dilated, filled_in, histogram
@@ -132,3 +133,7 @@ def test_what_a_closing_fills_in_is_scipys(negative):
     assert (
         filled_in(grey, 3, negative=negative) == ((ndimage.grey_closing(levels, 7, mode="nearest") - levels) ** 2).sum()
     )
+
+
+def test_the_baseline_of_points_in_one_column_is_level():
+    assert baseline(np.array([3.0, 3.0]), np.array([1.0, 5.0])) == (0, 3)

@@ -15,6 +15,7 @@ from sigtorch.models.fusion.gallery import ENCODER, ENCODER_HABITS
 
 # All but the tilt are natural logarithms of ratios.
 SAME_PEN, OTHER_PEN = 0.2, 0.38  # one pen's strokes vary by up to the first; 1.5 times the pen or resolution is 0.41
+SIZE_WITNESS = 0.35  # another resolution shows in the size too, where a lighter stroke hides it from the width
 OWN_SIZE = 0.4  # a hand doesn't change its size by more: the scanner has
 OWN_ELONGATION, OWN_FLUENCY = 0.3, 0.4  # beyond these, the distances say all that there is to say
 MOST_PEN_CHANGE, MOST_SCATTER = 0.8, 0.4  # the widest that the training alters a probe, and mixes references
@@ -41,7 +42,9 @@ class Capture(NamedTuple):
     @staticmethod
     def of(cues: Cues) -> "Capture":
         width, size = (np.median(cues.changes[name], 1) for name in ("pen", "size"))
-        same, pen = np.interp(abs(width), (SAME_PEN, OTHER_PEN), (1, 0)), width - size
+        pen = width - size
+        change = np.maximum(abs(width), abs(width - SIZE_WITNESS * pen))
+        same = np.interp(change, (SAME_PEN, OTHER_PEN), (1, 0))
         rescaled = (1 - same) * np.interp(abs(size) / (abs(size) + abs(pen)).clip(1e-9), SCALES_SHARE, (0, 1))
         return Capture(same, rescaled, 1 - same - rescaled, 1.0 * (cues.tilt >= TILTED), size, pen)
 
