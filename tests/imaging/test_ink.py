@@ -44,6 +44,19 @@ def test_the_remains_of_a_forms_box_are_not_ink():
     assert find_ink(grey).pixels.shape == ink().shape
 
 
+@pytest.mark.parametrize("width", [26, 30])
+def test_a_marker_in_a_tight_crop_is_neither_a_shadow_nor_dark_paper(width):
+    image = Image.new("L", (330, 260), 240)
+    zigzag = [(35, 35), (60, 225), (110, 90), (130, 200), (160, 100), (185, 210), (235, 35), (250, 225), (295, 130)]
+    ImageDraw.Draw(image).line([*zigzag, (60, 150)], fill=100, width=width, joint="curve")
+    grey = ndimage.gaussian_filter(np.asarray(image), 2)
+    assert (find_ink(grey).pixels >= 128).sum() == pytest.approx((grey < 170).sum(), rel=0.03)
+
+
+def test_light_ink_on_a_dark_card_inside_white_margins():
+    assert_same_strokes(find_ink(np.pad(~scan(), 40, constant_values=255)).pixels, ink())
+
+
 def test_a_thick_marker_is_not_taken_for_a_shadow():
     image = Image.new("L", (600, 300), 250)
     ImageDraw.Draw(image).line(
