@@ -107,9 +107,7 @@ def test_the_metric_finds_the_direction_in_which_forgeries_stray():
     noise[~genuine, 1] += 20
     values = torch.from_numpy(noise + random.normal(0, 50, (20, 30))[writers] * (np.arange(30) != 1))
     metric = Examples({"edges": values[:400]}, writers[:400], genuine[:400]).metric(np.arange(20))
-    matrix, leanings = metric.matrices["edges"], metric.lean({"edges": torch.from_numpy(noise[400:])})
+    (projected,), leanings = metric.apply({"edges": torch.from_numpy(noise[400:]).float()})
     assert roc_auc_score(~genuine[400:], leanings) > 0.8
-    plain, learnt = (
-        roc_auc_score(~genuine[400:], np.linalg.norm(each, axis=1)) for each in (noise[400:], noise[400:] @ matrix)
-    )
+    plain, learnt = (roc_auc_score(~genuine[400:], np.linalg.norm(each, axis=1)) for each in (noise[400:], projected))
     assert learnt > plain + 0.03

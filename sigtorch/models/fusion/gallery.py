@@ -155,8 +155,7 @@ class Gallery:
             if self.has_encoder:
                 patches.append(turned(self.take("learnt", rows), turns, (planes.HEIGHT, planes.WIDTH), steer=False)[0])
                 own[ENCODER_HABITS] = habits.describe(patches[1]).float() - ZERO
-            learnt = self._metric.project(own) if self._metric else []
-            leanings = self._metric.lean(own) if self._metric else own["grain"].new_empty(len(rows), 0)
+            learnt, leanings = self._metric.apply(own) if self._metric else ([], own["grain"].new_empty(len(rows), 0))
             vectors = torch.cat([*own.values(), *learnt], 1).short()
             lengths = self._products(vectors, np.arange(len(rows)).repeat(2).reshape(-1, 2))
             styles = _styles(own["edges"], own["habits"], own["grain"]).short()

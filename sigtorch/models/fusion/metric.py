@@ -8,6 +8,7 @@ and their pens, and says nothing on another set.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -24,6 +25,8 @@ LEANING_SHRINKAGE = 0.2  # of all scans' variance along an average component
 # Matrices and leanings are whole multiples of the inverses of these, so that their products are exact.
 ONE, LEANING_ONE = 1 << 10, 1 << 16
 
+Tensors = dict[str, Tensor]
+
 
 @dataclass(frozen=True, eq=False)
 class Metric:
@@ -31,22 +34,39 @@ class Metric:
 
     matrices: dict[str, np.ndarray] = field(repr=False)  # (values, axes) int16, at most ONE
     leanings: dict[str, np.ndarray] = field(repr=False)  # (values,) int32
+    _uploaded: dict[torch.device, tuple[Tensors, Tensors]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def sizes(self) -> dict[str, int]:
         return {f"learnt {name}": matrix.shape[1] for name, matrix in self.matrices.items()}
 
-    def project(self, vectors: Mapping[str, Tensor]) -> list[Tensor]:
-        return [(_product(vectors[name], matrix) / ONE).round_() for name, matrix in self.matrices.items()]
+    def apply(self, vectors: Mapping[str, Tensor]) -> tuple[list[Tensor], Tensor]:
+        """Float32 vectors by each matrix, and their (signatures, leanings) in float64.
 
-    def lean(self, vectors: Mapping[str, Tensor]) -> Tensor:
-        """(signatures, leanings) float64. A typical forgery lies up to 2 above a genuine signature."""
-        found = [_product(vectors[name].double(), direction) for name, direction in self.leanings.items()]
-        return torch.stack(found, 1) / LEANING_ONE
+        A typical forgery leans up to 2 more than a genuine signature.
+        """
+        matrices, directions = self._on(next(iter(vectors.values())).device)
+        learnt = [(vectors[name] @ matrix).div_(ONE).round_() for name, matrix in matrices.items()]
+        leanings = [vectors[name].double() @ direction for name, direction in directions.items()]
+        return learnt, torch.stack(leanings, 1) / LEANING_ONE
 
+    def _on(self, device: torch.device) -> tuple[Tensors, Tensors]:
+        if device not in self._uploaded:
+            self._uploaded[device] = (
+                {name: upload(matrix.astype(np.float32), device) for name, matrix in self.matrices.items()},
+                {name: upload(direction.astype(np.float64), device) for name, direction in self.leanings.items()},
+            )
+        return self._uploaded[device]
 
-def _product(values: Tensor, weights: np.ndarray) -> Tensor:
-    return values @ upload(weights, values.device).to(values.dtype)
+    def save(self, path: Path) -> None:
+        tables = {"matrices": self.matrices, "leanings": self.leanings}
+        arrays = {f"{kind}.{name}": values for kind, table in tables.items() for name, values in table.items()}
+        np.savez_compressed(path, **arrays)  # type: ignore[arg-type]
+
+    @staticmethod
+    def load(path: Path) -> "Metric":
+        with np.load(path) as arrays:
+            return Metric(*({name: arrays[f"{kind}.{name}"] for name in LEARNT} for kind in ("matrices", "leanings")))
 
 
 class Examples:

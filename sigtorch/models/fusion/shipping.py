@@ -15,7 +15,7 @@ from sigtorch.features.strokes import StrokeFeatures
 from sigtorch.kernels.backend import Backend
 from sigtorch.launching.development import load_development
 from sigtorch.models.fusion.training import train
-from sigtorch.models.fusion.weights import SHIPPED, SHIPPED_SEEN
+from sigtorch.models.fusion.weights import SHIPPED, SHIPPED_METRIC, SHIPPED_SEEN
 
 DECIMALS = 4
 
@@ -26,7 +26,9 @@ def main(arguments: list[str]) -> None:
     options = Options(backend=Backend.choose(), cache=default_folder())
     development = load_development(roots, options=options, pattern=[each or None for each in patterns], writers="odd")
     weights = train(replace(development, requests=(Request("strokes", StrokeFeatures()),)), portable=True)
-    tables = {name: value for name, value in asdict(weights).items() if value is not None}
+    assert weights.metric, "too few writers have forgeries"
+    weights.metric.save(SHIPPED_METRIC)
+    tables = {name: value for name, value in asdict(replace(weights, metric=None)).items() if value is not None}
     rounded = json.loads(json.dumps(tables), parse_float=lambda text: round(float(text), DECIMALS))
     SHIPPED.write_text(json.dumps(rounded, indent=2) + "\n")
     np.save(SHIPPED_SEEN, np.unique(development.identities[development.genuine]))

@@ -165,7 +165,9 @@ def encoder_terms(cues: Cues, typical: Table, scores: np.ndarray) -> Columns:
 
 
 def captures(terms: Columns) -> np.ndarray:
-    """For each claim, 0 if the probe was captured like its references, 1 if it is only tilted, and else 2."""
+    """For each claim, a number for how the probe differs from its references: not, tilted, rescaled, or either pen."""
     if "same capture" not in terms:
         return np.zeros(len(terms["constant"]), int)
-    return np.where(terms["same capture"] < 0.5, 2, terms["tilted"]).astype(int)
+    same = terms["same capture"]
+    kinds = [same >= 0.5, terms["rescaled"] > (1 - same) / 2, terms["thicker pen"] > 0]
+    return np.select(kinds, [terms["tilted"], 2, 3], 4).astype(int)

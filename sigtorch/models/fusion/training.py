@@ -25,9 +25,9 @@ UNFORGED_FRR = 0.05  # where the threshold is put if there are no forgeries to s
 
 
 def train(development: Development, *, portable: bool = False) -> Weights:
-    """`portable` weights are for other data than these, so they learn no metric, nor which pens these forgers used."""
+    """`portable` weights are for other data than these, so they trust little that holds for these sets alone."""
     _require_enough(development)
-    evidence, metric = gather(development, choose_scans(development), metric=not portable)
+    evidence, metric = gather(development, choose_scans(development), portable=portable)
     return fit_weights(development, evidence, metric, portable=portable)
 
 
@@ -40,20 +40,25 @@ def _require_enough(development: Development) -> None:
         )
 
 
-def gather(development: Development, scans: Scans, *, metric: bool) -> tuple[list[Evidence], Metric | None]:
-    """Each writer's cues come from a metric that never saw that writer, or the fusion would trust it too much."""
+def gather(development: Development, scans: Scans, *, portable: bool) -> tuple[list[Evidence], Metric | None]:
+    """Each writer's cues come from a metric that never saw that writer, or the fusion would trust it too much.
+
+    For `portable` weights, it never saw that writer's data set.
+    """
     plain = scans.origins[: len(scans.copies)]
     owners, genuine = development.writers[plain], development.genuine[plain]
     writers = np.unique(owners[genuine])
     forged = np.intersect1d(owners[~genuine], writers)
-    if not metric or len(forged) < METRIC_WRITERS:
+    if len(forged) < METRIC_WRITERS:
         return _evidence(development, scans, writers, None), None
 
     split = parts(scans.table[: len(plain)])
     learn = Examples({name: getattr(split, name) for name in LEARNT}, owners, genuine).metric
     random = np.random.default_rng(stream("fusion folds", development.seed))
     dealt = np.concatenate([random.permutation(forged), np.setdiff1d(writers, forged)])
-    folds = [dealt[fold::FOLDS] for fold in range(FOLDS)]
+    sets = development.sets[np.unique(development.writers, return_index=True)[1]][dealt]
+    places = sets if portable else np.arange(len(dealt)) % FOLDS
+    folds = [dealt[places == place] for place in np.unique(places)]
     evidence = [_evidence(development, scans, fold, learn(np.setdiff1d(writers, fold))) for fold in folds]
     return [each for fold in evidence for each in fold], learn(writers)
 

@@ -12,7 +12,8 @@ from sigtorch.models.fusion.cues import Columns, Cues
 from sigtorch.models.fusion.metric import Metric
 from sigtorch.models.fusion.terms import Table, encoder_terms, forger_terms, stranger_terms
 
-SHIPPED = Path(__file__).with_name("shipped.json")  # both are made by shipping.py
+SHIPPED = Path(__file__).with_name("shipped.json")  # all three are made by shipping.py
+SHIPPED_METRIC = Path(__file__).with_name("shipped_metric.npz")
 SHIPPED_SEEN = Path(__file__).with_name("shipped_seen.npy")
 
 # Scores level off towards these, in the same order.
@@ -73,4 +74,4 @@ def _levelled(values: np.ndarray, limit: float) -> np.ndarray:
 def shipped() -> Weights:
     tables = json.loads(SHIPPED.read_text())
     forgers, strangers = Regression(**tables["forgers"]), Regression(**tables["strangers"])
-    return Weights(typical=tables["typical"], forgers=forgers, strangers=strangers)
+    return Weights(typical=tables["typical"], forgers=forgers, strangers=strangers, metric=Metric.load(SHIPPED_METRIC))
