@@ -28,14 +28,14 @@ class Bank:
 
     `skipped` and `notes` are what the call that made it passed over, and what else it has to say.
 
-    >>> bank = Bank.enrol({"ann": ["ann1.png", "ann2.png"], "bob": ["bob1.png", "bob2.png"]})
-    >>> bank.verify("ann", "ann3.png").accepted, bank.verify("ann", "bob3.png").accepted
+    >>> bank = Bank.enrol({"ann": ["ann1.png", "ann2.png", "ann3.png"], "bob": ["bob1.png", "bob2.png"]})
+    >>> bank.verify("ann", "ann4.png").accepted, bank.verify("ann", "bob3.png").accepted
     (True, False)
     >>> bank.identify("bob3.png").writer
     'bob'
     >>> bank.without("bob").save("bank.sig")
-    >>> Bank.load("bank.sig").adding({"ann": ["ann3.png"]}).writers
-    {'ann': 3}
+    >>> Bank.load("bank.sig").adding({"ann": ["ann4.png"]}).writers
+    {'ann': 4}
     """
 
     def __init__(self, model: Model, skipped: Sequence[Skipped] = (), notes: Sequence[str] = ()) -> None:

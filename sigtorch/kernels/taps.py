@@ -39,10 +39,15 @@ def cubic_taps(sources: np.ndarray, targets: np.ndarray, device: torch.device) -
     return Taps(upload(table, device), 0.5, False, int(targets.max()), int(counts.max()))
 
 
-def gaussian_taps(sources: Tensor, outputs: int, middles: Tensor, steps: Tensor) -> Taps:
-    """Outputs `steps` apart around the input positions `middles`, blurred by most of a step. Outside is paper."""
+def gaussian_taps(sources: Tensor, shape: tuple[int, int], middles: Tensor, steps: Tensor) -> list[Taps]:
+    """Outputs `steps` apart around the input positions `middles`, blurred by most of a step. Outside is paper.
+
+    The tensors are (2, images), and like the result they go down and then across.
+    """
     least = constant((0.4,), steps.device, steps.dtype)  # pixels: the least blur that still blends neighbouring inputs
     sources, sigmas = sources.double(), torch.hypot(0.8 * steps, least)
     counts, totals = (2 * GAUSSIAN_REACH * sigmas).ceil().minimum(sources), sigmas * math.sqrt(2 * math.pi)
-    table = torch.stack([sources, torch.full_like(steps, outputs), counts, middles, steps, sigmas, totals], 1)
-    return Taps(table, -(outputs - 1) / 2, True, outputs, int(counts.max()))
+    outputs = constant(shape, steps.device, steps.dtype)[:, None].expand_as(steps)
+    tables = torch.stack([sources, outputs, counts, middles, steps, sigmas, totals], 2)
+    axes = zip(tables, shape, counts.amax(1).tolist(), strict=True)
+    return [Taps(table, -(size - 1) / 2, True, size, int(most)) for table, size, most in axes]

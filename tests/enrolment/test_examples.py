@@ -11,7 +11,7 @@ from tests.enrolment.drawn import scan
 def test_the_docstrings_examples(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for writer, name in ((1, "ann"), (2, "bob")):
-        for index in range(3):
+        for index in range(4):
             Image.fromarray(scan(writer, index)).save(f"{name}{index + 1}.png", compress_level=1)
     failed, attempted = doctest.testmod(module)
     assert attempted

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
 import torch
@@ -6,7 +8,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 from skimage.measure import find_contours
 
-from sigtorch.features.strokes import StrokeFeatures, edges, edges_cpu, measures, parts
+from sigtorch.features.strokes import StrokeFeatures, edges, measures, parts
 from sigtorch.features.strokes.turning import TURNS, UNTURNED
 from sigtorch.imaging.batch import Batch
 from tests.scans import CPU, ink
@@ -25,11 +27,16 @@ def described(*inks):
     return parts(StrokeFeatures()(Batch(inks, CPU)))
 
 
-def test_the_cpus_counts_equal_the_definitions():
+@pytest.mark.parametrize("form", ["cpu", "cuda"])
+def test_the_fast_counts_equal_the_definitions(form):
     random, shape = np.random.default_rng(0), (40, 60)
     chequered = 255 * (np.indices(shape).sum(0) % 2)  # the most edges that a canvas can have
     canvas = with_rim(np.zeros(shape), np.full(shape, 255), chequered, random.integers(0, 256, shape), blobs(1))
-    assert torch.equal(edges_cpu.count(canvas), edges.count(canvas))
+    if form == "cuda":
+        pytest.importorskip("triton")
+    device = form if torch.cuda.is_available() else "cpu"
+    found = import_module(f"{edges.__name__}_{form}").count(canvas.to(device))
+    assert torch.equal(found.cpu(), edges.count(canvas))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -54,7 +54,7 @@ def test_gaussian_resampling_matches_scipy(backend):
     pixels, middle, step = INKS[0], 30.3, 1.7
     batch, grey = Batch([pixels], backend), Strip.grey(np.array([40]), 40, backend.device)
     middles, steps = torch.tensor([[middle], [step]], dtype=torch.float64, device=backend.device)
-    down, across = (gaussian_taps(batch.crops.table[:, axis], 40, middles, steps) for axis in (1, 2))
+    down, across = gaussian_taps(batch.crops.table[:, 1:].T, (40, 40), middles.expand(2, -1), steps.expand(2, -1))
     backend.kernels.resize(batch.crops, down, across, grey)
     places = middle + step * (np.mgrid[:40, :40] - 19.5)
     blurred = ndimage.gaussian_filter(np.pad(pixels, 40).astype(float), np.hypot(0.8 * step, 0.4))
@@ -128,7 +128,7 @@ def test_views_too_large_for_32_bit_coordinates_are_still_right():
 @pytest.mark.skipif(torch.cuda.is_available(), reason="on a GPU the other tests compile them")
 def test_triton_kernels_compile_for_ampere_and_hopper(tmp_path):
     pytest.importorskip("triton")
-    files = [path.read_text() for path in Path(crops.__file__).parent.rglob("*.py")]
+    files = [path.read_text() for path in Path(crops.__file__).parents[1].rglob("*.py")]
     sources = "".join(text for text in files if "@triton.jit" in text)
     environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-m", "tests.kernels.compile_triton"]

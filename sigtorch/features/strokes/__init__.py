@@ -5,6 +5,7 @@ why batch mates, threads and devices don't move a result.
 """
 
 from dataclasses import dataclass
+from importlib import import_module
 
 import torch
 from torch import Tensor
@@ -12,7 +13,6 @@ from torch import Tensor
 from sigtorch.errors import require_choice
 from sigtorch.features.strokes import (
     edges,
-    edges_cpu,
     fused,
     habits,
     harmonics,
@@ -33,6 +33,7 @@ __all__ = ["Parts", "StrokeFeatures", "parts"]
 
 # Canvases. On a CPU, as many as have their planes in its cache.
 TURNABLE_AT_ONCE, UPRIGHT_AT_ONCE = {"cpu": 16, "cuda": 512}, {"cpu": 4, "cuda": 512}
+_EDGE_COUNTERS = {"numba": "edges_cpu", "triton": "edges_cuda", "torch": "edges"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +65,8 @@ def _turnable(masks: Crops, backend: Backend) -> Tensor:
             local = patches.describe(harmonics.levels(pooled), patches.points(canvas), patches.TURNABLE_WHITENING)
         shapes.append(torch.cat([local.flatten(1), habits.describe(local), outline.describe(pooled)], 1))
     counts = patterns.count(masks, backend)
-    bends = (edges_cpu if backend.family == "numba" else edges).count(edges.canvases(masks, ink, steps, backend))
+    counter = import_module(f"{__name__}.{_EDGE_COUNTERS[backend.family]}")
+    bends = counter.count(edges.canvases(masks, ink, steps, backend))
     sizes = measures.describe(ink, patterns.edge_lengths(counts), edges.fluency(bends), steps)
     textures = patterns.describe(counts), patterns.root_shares(counts), edges.describe(bends)
     return torch.cat([torch.cat(shapes), *textures, sizes], 1)

@@ -1,7 +1,8 @@
 """How the ink's edge bends and how its strokes swell, as joint histograms that the scan's resolution doesn't change.
 
 An edge is a side of an inked pixel that borders paper, on a canvas twice as fine as the patches'. Each edge has a next
-one, with the ink on its right, so a stroke's outline is followed by indexing alone. `edges_cpu` counts the same.
+one, with the ink on its right, so a stroke's outline is followed by indexing alone.
+`edges_cpu` and `edges_cuda` count the same.
 """
 
 from functools import cache
@@ -85,10 +86,15 @@ def count(canvas: Tensor) -> Tensor:
     return counts
 
 
+def ink_levels(canvas: Tensor) -> Tensor:
+    """Int32, above which each canvas is inked: half of a typical stroke's value."""
+    return (canvas.int().square_().sum((1, 2)) // (2 * canvas.sum((1, 2))).clamp_(min=1)).int()
+
+
 def _trace(canvas: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
     """For each edge: its image, its pixel among all, its x and y in subpixels, and the next edge."""
     _, height, pitch = canvas.shape
-    levels = canvas.int().square_().sum((1, 2)) // (2 * canvas.sum((1, 2))).clamp_(min=1)  # half a typical stroke's
+    levels = ink_levels(canvas)
     values, inked = canvas.flatten(), (canvas > levels[:, None, None]).flatten()
     offsets = tuple(x + pitch * y for x, y in zip(SIDES_X, SIDES_Y, strict=True))
     edges = torch.stack([inked & ~inked.roll(-offset) for offset in offsets], 1).flatten().nonzero()[:, 0]

@@ -24,7 +24,7 @@ FAINT = 1024  # a pooled strength under a thousandth of a firm stroke's, which m
 
 def canvas_steps(ink: Moments) -> Tensor:
     """How many of each crop's pixels make one of the canvas."""
-    along, across = ink.axes()
+    along, across = ink.axes
     return torch.maximum((along * across).sqrt() / SPREAD, along / LONGEST)
 
 

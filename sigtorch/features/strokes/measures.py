@@ -1,5 +1,7 @@
 """A few numbers about the whole ink: its moments, its size and its pen. Points and vectors are (x, y)."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +14,15 @@ from sigtorch.kernels.crops import Crops
 FIXED_POINT = 4096  # measures are stored as int32 multiples of its inverse
 
 
-class Moments(NamedTuple):
+@dataclass(frozen=True)
+class Moments:
     """Float64, on the device."""
 
     areas: Tensor  # (signatures,) in pixels, and at least 1
     centres: Tensor  # (signatures, 2)
     covariances: Tensor  # (signatures, 2, 2)
 
+    @cached_property
     def axes(self) -> tuple[Tensor, Tensor]:
         """The standard deviations along and across the ink's main axis, which no tilt changes. Both are at least 1."""
         xx, xy, _, yy = self.covariances.flatten(1).T
@@ -53,7 +57,7 @@ def moments(masks: Crops, backend: Backend) -> Moments:
 
 def describe(ink: Moments, edges: Tensor, fluency: Tensor, steps: Tensor) -> Tensor:
     """(signatures, SIZE) uint8. A stroke has two edges, so its width is twice its area over their length."""
-    along, across = ink.axes()
+    along, across = ink.axes
     size = (along * across).sqrt()
     ratios = torch.stack([size, 2 * ink.areas / edges, edges / size, along / across], 1)
     values = torch.cat([ratios.log(), ink.centres, steps[:, None], fluency.log()], 1)

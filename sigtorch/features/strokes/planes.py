@@ -42,8 +42,7 @@ def resampled(
     masks: Crops, centres: Tensor, steps: tuple[Tensor, Tensor], shape: tuple[int, int], backend: Backend
 ) -> Tensor:
     """Canvases around the (x, y) `centres`, whose rows and columns lie `steps` apart in the crops."""
-    down = gaussian_taps(masks.table[:, 1], shape[0], centres[:, 1], steps[0])
-    across = gaussian_taps(masks.table[:, 2], shape[1], centres[:, 0], steps[1])
+    down, across = gaussian_taps(masks.table[:, 1:].T, shape, centres.T.flip(0), torch.stack(steps))
     grey = Strip.grey(np.full(len(masks), shape[0]), shape[1], backend.device)
     backend.kernels.resize(masks, down, across, grey)
     return grey.stacked()
