@@ -78,6 +78,16 @@ def test_one_signature_on_a_page_at_100_dpi_or_on_its_side_is_usable():
     assert find_ink(small).box[2] == pytest.approx(width / 3, abs=2)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_neat_hand_of_separate_letters_is_not_print(seed):
+    random, grey = np.random.default_rng(seed), blank(260, 900)
+    for left in range(60, 780, 60):
+        foot, height = 160 + random.integers(-2, 3), random.integers(38, 55)
+        zigzag = [(left + 10 * turn + random.integers(-3, 4), foot - height * (turn % 2)) for turn in range(4)]
+        cv2.polylines(grey, [np.array(zigzag)], False, 30, 5)
+    assert np.array_equal(find_ink(grey).pixels, find_ink(grey, Cleaning(forms=False)).pixels)
+
+
 def test_any_pixels_give_ink_or_a_reason():
     random = np.random.default_rng(0)
     for _ in range(150):

@@ -25,6 +25,8 @@ LEVEL, SURELY_ALIGNED = 0.08, 6  # a few pieces line up by chance at some slope,
 WHOLE = 0.9  # of all ink, for a short word that stands alone
 JITTER = 0.35, 0.012  # pixels and share of its height that light type stands off its line, root mean square
 TINY_LETTER = 9  # pixels, at which heights agree by chance
+LARGE_LETTER = 30  # pixels, from which no scanner's blur accounts for an unsteady line
+LOWEST_CAPITAL = 1.2  # small letters' heights; two heights closer than this are one uneven hand's
 
 
 class Likeness(Enum):
@@ -94,13 +96,15 @@ def _likeness(marks: Marks, members: np.ndarray, slope: float) -> Likeness:
     is_bold = fill >= BOLD_FILL
     if fill < ROW_FILL or not (is_bold or len(members) >= REGULAR_LETTERS):
         return Likeness.HAND
-    # Type has two heights: that of small letters, and that of capitals and ascenders.
     alike = abs(heights[:, None] - heights) <= OFF_LINE[0] + OFF_LINE[1] * heights
-    of_two_heights = (alike[:, None] | alike).sum(2).max()
+    # Type has two heights: that of small letters, and that of capitals and ascenders.
+    may_pair = (heights[:, None] == heights) | (heights[:, None] >= LOWEST_CAPITAL * heights)
+    of_two_heights = (alike[:, None] | alike).sum(2)[may_pair].max()
     is_regular = of_two_heights >= (MANY_LETTERS if heights.min() < TINY_LETTER else REGULAR_LETTERS)
     is_lone_word = alike.all(1).any() and letters[:, AREA].sum() >= WHOLE * marks.pieces[:, AREA].sum()
     is_steady = np.std(letters[:, BOTTOM] - slope * centres(letters)[0]) <= JITTER[0] + JITTER[1] * heights.min()
-    if (is_bold and (is_regular or is_lone_word)) or (is_regular and is_steady):
+    is_blurred_type = is_bold and heights.min() < LARGE_LETTER
+    if (is_bold and is_lone_word) or (is_regular and (is_steady or is_blurred_type)):
         return Likeness.PRINT
     is_aligned = abs(slope) <= LEVEL or len(members) >= SURELY_ALIGNED
     is_small = marks.heights.max() >= SMALLER * heights.max()
