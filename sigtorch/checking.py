@@ -20,7 +20,6 @@ from sigtorch.kernels.backend import Backend
 from sigtorch.launching.methods import make_method
 from sigtorch.methods import Method, Rows
 
-T = TypeVar("T")
 Tables = dict[str, np.ndarray]
 
 METHODS = make_method, partial(make_method, "azzopardi", features="global+grid+texture"), partial(make_method, "fannas")
@@ -113,7 +112,7 @@ def _some_genuine(dataset: Dataset, scans: int) -> list[Sample]:
     return [sample for own in by_writer.values() for sample in own[:each]][:scans]
 
 
-def _timed(work: Callable[[], T]) -> tuple[T, float]:
+def _timed[T](work: Callable[[], T]) -> tuple[T, float]:
     """Results come back to the host, so the device has finished too."""
     started = time.perf_counter()
     return work(), time.perf_counter() - started

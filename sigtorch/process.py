@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from sigtorch.errors import EXPECTED
 
-T = TypeVar("T")
 YOUNG_OBJECTS = 200_000  # between collections. At Python's 700, importing torch spends a third of its time in them
 
 
@@ -24,7 +23,7 @@ def set_up_process() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may hold what the terminal's encoding lacks
 
 
-def run_command(command: Callable[[], T]) -> T:
+def run_command[T](command: Callable[[], T]) -> T:
     set_up_process()
     try:
         return command()

@@ -1,5 +1,6 @@
 """`python -m sigtorch.sweep`. Nothing heavy is imported until there is work to do, so `--help` is quick."""
 
+import argparse
 import os
 import sys
 import traceback
@@ -59,6 +60,8 @@ def _dispatch(config: DictConfig) -> None:
 def main() -> None:
     def command() -> None:
         os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, in place of ending with status 1
+        # From Python 3.14, argparse refuses the lazy help text in Hydra 1.3's parser. The check does nothing else.
+        argparse.ArgumentParser._check_help = lambda *_: None  # type: ignore[attr-defined]
         sys.argv[1:] = prepare(sys.argv[1:])
         with hydra_errors(), launcher_errors():
             _dispatch()

@@ -17,8 +17,6 @@ from typing import TypeVar
 
 import torch
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _chosen: ContextVar[int | None] = ContextVar("threads", default=None)
 
@@ -41,7 +39,7 @@ def using_threads(count: int | None = None) -> Iterator[int]:
         _chosen.reset(token)
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def parallel_map[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """The results in order. Items should be worth a millisecond or more each. Nested calls run in their caller."""
     with workers() as pool:
         return list(pool.map(function, items))
@@ -52,7 +50,7 @@ class Workers:
     count: int
     executor: ThreadPoolExecutor
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Lazily and in order, with only enough items in flight to keep every thread busy."""
         if self.count == 1:
             yield from map(function, items)

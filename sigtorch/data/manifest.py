@@ -20,7 +20,6 @@ _FRAMED = {**YES_OR_NO, "": None}
 _SPLITS = {"train": "train", "test": "test", "": None}
 _OTHER_BOX = re.compile(r"b?box|[xy]_?(min|max|[012])|left|top")
 _NO_ONE = re.compile(r"NaN|nan|NA|#?N/A|n/a|NULL|null|None|[?-]+|#[A-Z/0]+[!?]")  # Nan and Na are names
-T = TypeVar("T")
 
 
 def read_manifest(path: Path, text: str) -> Dataset | None:
@@ -77,7 +76,7 @@ def _record(path: Path, header: list[str], row: Row) -> dict[str, str]:
 
 
 def _sample(where: str, record: dict[str, str], folder: Path) -> Sample:
-    def meaning(column: str, meanings: Mapping[str, T], choices: str) -> T:
+    def meaning[T](column: str, meanings: Mapping[str, T], choices: str) -> T:
         value = record.get(column, "")
         if value.lower() not in meanings:
             raise SigtorchError(f"{where}: {column} must be {choices}; got {value!r}")

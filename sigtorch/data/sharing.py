@@ -16,10 +16,9 @@ from sigtorch.errors import UnusableImage
 _PAGES_KEPT = 4  # a data set lists a page's boxes together, so threads are never far apart
 _DIGESTS_KEPT = 1024
 _LOOKING_UP = threading.Lock()
-T = TypeVar("T")
 
 
-class _Once(Generic[T]):
+class _Once[T]:
     """Work that the first caller does while the others wait."""
 
     def __init__(self, work: Callable[[], T]) -> None:

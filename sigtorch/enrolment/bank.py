@@ -20,7 +20,6 @@ from sigtorch.kernels.backend import Backend
 from sigtorch.methods import Method
 from sigtorch.threads import using_threads
 
-Answer = TypeVar("Answer", Verdict, Identity)
 
 
 class Bank:
@@ -239,7 +238,7 @@ def _number(key: str, value: Any) -> float:
     return float(value)
 
 
-def _only(answers: Sequence[Answer]) -> Answer:
+def _only[Answer: (Verdict, Identity)](answers: Sequence[Answer]) -> Answer:
     (answer,) = answers
     if answer.error:
         raise SigtorchError(f"{answer.file}: {answer.error}")

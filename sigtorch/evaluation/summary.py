@@ -16,7 +16,6 @@ from sigtorch.seeding import stream
 
 BINS = 50
 OUTLIERS = 0.002  # of each kind's scores, at each end, go in the end bins and don't stretch the histogram
-Value = TypeVar("Value")
 Columns = Iterator[tuple[str, Rate | float]]
 
 
@@ -147,7 +146,7 @@ def _histogram(outcomes: Sequence[Outcome]) -> Histogram | None:
     return Histogram(edges, {kind: 100 * share for kind, share in shares.items()})
 
 
-def _gather(repeats: Sequence[Mapping[str, Value]]) -> dict[str, list[Value]]:
+def _gather[Value](repeats: Sequence[Mapping[str, Value]]) -> dict[str, list[Value]]:
     names = dict.fromkeys(name for repeat in repeats for name in repeat)
     return {name: [repeat[name] for repeat in repeats if name in repeat] for name in names}
 

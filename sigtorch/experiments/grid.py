@@ -22,8 +22,6 @@ from sigtorch.methods.plugins import is_built_in
 from sigtorch.threads import workers
 
 SMALL_MATRIX = 1 << 22  # scores; larger splits go one at a time, to bound the memory
-Measured = TypeVar("Measured")
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class Grid:
         distinct = {replace(cell, writers=cell.writers or able[cell.protocol]): cell for cell in possible}
         return list(distinct.values()), notes
 
-    def run(self, cells: Sequence[Cell], measure: Callable[[Scored], Measured]) -> Iterator[tuple[Scored, Measured]]:
+    def run[Measured](self, cells: Sequence[Cell], measure: Callable[[Scored], Measured]) -> Iterator[tuple[Scored, Measured]]:
         """Each cell's repeats come in order. Only one view of the features is held at a time."""
         by_view = _grouped(cells, lambda cell: (cell.alteration, cell.protocol.uses_frames and bool(self.framed)))
         for (alteration, framed), viewers in by_view.items():
@@ -80,7 +78,7 @@ class Grid:
             view = self._view(viewers, alteration, framed, [split for _, split in splits])
             yield from self._run([_Task(own, split, view) for own, split in splits], measure)
 
-    def _run(self, tasks: list[_Task], measure: Callable[[Scored], Measured]) -> Iterator[tuple[Scored, Measured]]:
+    def _run[Measured](self, tasks: list[_Task], measure: Callable[[Scored], Measured]) -> Iterator[tuple[Scored, Measured]]:
         """Whole splits run side by side where they can. The other methods take turns, and spread their own work."""
 
         def measured(task: _Task) -> Iterator[tuple[Scored, Measured]]:
@@ -133,7 +131,7 @@ def requests_of(methods: Sequence[Method]) -> list[Request]:
     return list({request.name: request for method in methods for request in method.requests}.values())
 
 
-def _grouped(cells: Sequence[Cell], key: Callable[[Cell], Key]) -> dict[Key, list[Cell]]:
+def _grouped[Key](cells: Sequence[Cell], key: Callable[[Cell], Key]) -> dict[Key, list[Cell]]:
     groups = defaultdict(list)
     for cell in cells:
         groups[key(cell)].append(cell)

@@ -13,7 +13,7 @@ from sigtorch.imaging.skeletons import Skeletons
 from sigtorch.imaging.views import rotated_views
 from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.crops import Crops
-from sigtorch.kernels.lazy import lazy
+from functools import cached_property
 from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.taps import cubic_taps
 
@@ -43,13 +43,13 @@ class Scaled:
     thresholds: Tensor
     backend: Backend
 
-    @lazy
+    @cached_property
     def ink(self) -> Strip:
         ink = Strip.packed(self.grey.heights, self.grey.width, self.backend.device)
         self.backend.kernels.binarise(self.grey, self.thresholds, ink)
         return ink
 
-    @lazy
+    @cached_property
     def skeletons(self) -> Skeletons:
         return Skeletons(self.backend.thin(self.ink.clone()), self.backend)
 
@@ -77,7 +77,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.inks)
 
-    @lazy
+    @cached_property
     def crops(self) -> Crops:
         """The inks, on the device."""
         return self._packed.to(self.device)

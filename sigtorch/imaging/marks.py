@@ -7,7 +7,7 @@ import numpy as np
 from sigtorch.imaging.levels import Levels, find_levels
 from sigtorch.kernels.components import label_runs
 from sigtorch.kernels.jit import brief_kernel
-from sigtorch.kernels.lazy import lazy
+from functools import cached_property
 from sigtorch.kernels.scan import (
     AREA,
     BOTTOM,
@@ -52,11 +52,11 @@ class Marks:
     kept: np.ndarray  # for each piece, whether it belongs to the signature
     bounds: Bounds | None  # the signature's; None if no piece is a stroke
 
-    @lazy
+    @cached_property
     def heights(self) -> np.ndarray:
         return self.pieces[:, BOTTOM] - self.pieces[:, TOP]
 
-    @lazy
+    @cached_property
     def widths(self) -> np.ndarray:
         return self.pieces[:, RIGHT] - self.pieces[:, LEFT]
 
@@ -64,12 +64,12 @@ class Marks:
     def canvas(self) -> Bounds:
         return 0, len(self.grey), 0, self.grey.shape[1]
 
-    @lazy
+    @cached_property
     def spread(self) -> Bounds:
         """The bounds of the signature and of all long pieces, or failing those of the scan."""
         return self.bounds_of(self.kept | (np.maximum(self.heights, self.widths) >= LONGEST_BLOT)) or self.canvas
 
-    @lazy
+    @cached_property
     def size(self) -> int:
         top, bottom, left, right = self.spread
         return max(bottom - top, right - left)

@@ -86,7 +86,7 @@ def _is_broad_pen(grey: np.ndarray, lightest: np.ndarray) -> bool:
     if _lines_border(lightest, paper) or not dark.any():
         return False
     deepest, usual = paper - np.quantile(small[dark], (DARKEST_STROKES, 0.5))
-    return deepest < ONE_INK * usual and dark.sum() < SOLID * max(_spanned(dark), _spanned(dark.T))
+    return bool(deepest < ONE_INK * usual and dark.sum() < SOLID * max(_spanned(dark), _spanned(dark.T)))
 
 
 def _spanned(mask: np.ndarray) -> int:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from sigtorch.kernels.backend import Backend
-from sigtorch.kernels.lazy import lazy
+from functools import cached_property
 from sigtorch.kernels.neighbourhoods import DEGREES
 from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.transfer import constant
@@ -22,7 +22,7 @@ class Skeletons:
     def __len__(self) -> int:
         return len(self.strip)
 
-    @lazy
+    @cached_property
     def _points(self) -> Tensor:
         return self.backend.kernels.points(self.strip)
 
@@ -40,15 +40,15 @@ class Skeletons:
         """A bit for each inked neighbour, in the order of `rules.NEIGHBOURS`."""
         return self._points[2]
 
-    @lazy
+    @cached_property
     def image(self) -> Tensor:
         return self.strip.owners.index_select(0, self.row)
 
-    @lazy
+    @cached_property
     def y(self) -> Tensor:
         return self.strip.ys.index_select(0, self.row)
 
-    @lazy
+    @cached_property
     def degree(self) -> Tensor:
         """The number of inked neighbours."""
         return self.look_up(DEGREES)

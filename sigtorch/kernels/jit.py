@@ -13,7 +13,7 @@ from llvmlite import binding, ir
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-Function: TypeAlias = Callable[..., Any]
+type Function = Callable[..., Any]
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _config: Any = numba.config

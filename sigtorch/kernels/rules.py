@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-Plane: TypeAlias = Any  # a tensor of pixels, or a machine word of them
+Plane = Any  # a tensor of pixels, or a machine word of them
 
 # (dy, dx) of bit 0 to bit 7 of a neighbourhood code: east first, then anticlockwise.
 NEIGHBOURS = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from sigtorch.kernels.crops import groups
-from sigtorch.kernels.lazy import lazy
+from functools import cached_property
 from sigtorch.kernels.transfer import upload
 
 GAP = 2  # blank rows around each image, so that kernels read neighbours without bounds checks
@@ -45,22 +45,22 @@ class Strip:
     def __len__(self) -> int:
         return len(self.heights)
 
-    @lazy
+    @cached_property
     def tops(self) -> np.ndarray:
         return np.cumsum(self.heights + GAP) - self.heights
 
-    @lazy
+    @cached_property
     def spans(self) -> Tensor:
         """(images, 2) on the device: each image's top row and height."""
         return upload(np.stack([self.tops, self.heights], 1), self.data.device)
 
-    @lazy
+    @cached_property
     def owners(self) -> Tensor:
         """(rows,) on the device: the image that each row belongs to. A gap belongs to the image below it."""
         rows = torch.arange(len(self.data), device=self.data.device)
         return torch.searchsorted(upload(self.tops[1:] - GAP, self.data.device), rows, right=True)
 
-    @lazy
+    @cached_property
     def ys(self) -> Tensor:
         """(rows,) on the device: each row's place in its image, which is negative in the gap above."""
         return torch.arange(len(self.data), device=self.data.device) - self.spans[self.owners, 0]

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 PROBES_AT_ONCE = 2048
 ROW_NUMBERS_AT_ONCE = 1 << 16  # a classifier over shared tables gets only numbers, and batches its own work
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class Fitted:
@@ -67,7 +66,7 @@ class Fitted:
             return torch.from_numpy(rows.numbers(positions))[:, None]
         return _joined([self._coded(kind, rows, positions) for kind in self.method.features])
 
-    def _with_room(self, work: Callable[[], T]) -> T:
+    def _with_room[T](self, work: Callable[[], T]) -> T:
         try:
             return work()
         except torch.OutOfMemoryError:

@@ -13,7 +13,6 @@ from sigtorch.features import Extractor
 from sigtorch.kernels.transfer import upload
 from sigtorch.models import Coding
 
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +30,7 @@ class FeatureKind:
 
 
 class Memo(dict[Hashable, Any]):
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def once[T](self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self:
             self[key] = make()
         return self[key]

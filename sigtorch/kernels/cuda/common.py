@@ -10,7 +10,7 @@ import triton.language as tl
 
 from sigtorch.kernels import rules
 
-Plane: TypeAlias = tl.tensor  # Triton evaluates annotations, and accepts only its own types
+Plane: TypeAlias = tl.tensor  # noqa: UP040 (Triton evaluates annotations, and accepts only its own types)
 
 # The interpreter pays for each operation, whatever its size, so it gets fewer and larger blocks.
 BLOCK_SCALE = 16 if triton.knobs.runtime.interpret else 1

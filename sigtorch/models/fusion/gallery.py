@@ -21,7 +21,6 @@ from sigtorch.models.pairs import Memory
 from sigtorch.models.stroke_distance import backward_distance, discounted_distance, match_both_ways
 from sigtorch.threads import parallel_map
 
-T = TypeVar("T")
 
 VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.6 and 0.45 GB at most
 VIEWS_AT_ONCE = {"cpu": 16, "cuda": 4096}  # on a CPU, what fits in its cache
@@ -178,7 +177,7 @@ class Gallery:
     def _products(self, vectors: Tensor, pairs: np.ndarray) -> Tensor:
         return paired_products(vectors, vectors, pairs, list(self.vector_sizes.values()), self.backend)
 
-    def in_chunks(self, work: Callable[[np.ndarray], T], items: np.ndarray, sizes: dict[str, int]) -> list[T]:
+    def in_chunks[T](self, work: Callable[[np.ndarray], T], items: np.ndarray, sizes: dict[str, int]) -> list[T]:
         """Side by side on a CPU. A GPU gets one chunk after another."""
         size = sizes[self.backend.device.type]
         chunks = [items[start : start + size] for start in range(0, len(items), size)]

@@ -8,7 +8,6 @@ import numpy as np
 from sigtorch.models.fusion.gallery import Gallery
 from sigtorch.threads import parallel_map, thread_count, using_threads
 
-T = TypeVar("T")
 
 MOST_LANES = 4  # more would only queue for the GIL. Further threads work within the lanes
 CLAIMS_WORTH_THREADS = 64
@@ -30,7 +29,7 @@ class Lanes:
         return lanes
 
     @staticmethod
-    def run(work: Callable[[int, np.ndarray], T], lanes: np.ndarray) -> list[T]:
+    def run[T](work: Callable[[int, np.ndarray], T], lanes: np.ndarray) -> list[T]:
         """`work` gets each lane that is in use, and the positions of its claims."""
         used = np.unique(lanes).tolist()
         if len(used) < 2 or len(lanes) < CLAIMS_WORTH_THREADS:
