@@ -6,7 +6,6 @@ import io
 import sys
 import warnings
 from collections.abc import Callable
-from typing import TypeVar
 
 from sigtorch.errors import EXPECTED
 

@@ -13,10 +13,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import torch
-
 
 _chosen: ContextVar[int | None] = ContextVar("threads", default=None)
 

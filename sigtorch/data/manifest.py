@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from sigtorch.data.boxes import parse_box
 from sigtorch.data.columns import YES_OR_NO, hidden_label

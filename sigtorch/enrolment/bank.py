@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sigtorch.data.samples import Kind, Skipped
 from sigtorch.enrolment.answers import Calibrated, Identity, LeftOutWarning, Verdict
@@ -19,7 +19,6 @@ from sigtorch.errors import SigtorchError, require_count, require_number
 from sigtorch.kernels.backend import Backend
 from sigtorch.methods import Method
 from sigtorch.threads import using_threads
-
 
 
 class Bank:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from math import nan
-from typing import TypeVar
 
 import numpy as np
 

@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -69,7 +68,9 @@ class Grid:
         distinct = {replace(cell, writers=cell.writers or able[cell.protocol]): cell for cell in possible}
         return list(distinct.values()), notes
 
-    def run[Measured](self, cells: Sequence[Cell], measure: Callable[[Scored], Measured]) -> Iterator[tuple[Scored, Measured]]:
+    def run[Measured](
+        self, cells: Sequence[Cell], measure: Callable[[Scored], Measured]
+    ) -> Iterator[tuple[Scored, Measured]]:
         """Each cell's repeats come in order. Only one view of the features is held at a time."""
         by_view = _grouped(cells, lambda cell: (cell.alteration, cell.protocol.uses_frames and bool(self.framed)))
         for (alteration, framed), viewers in by_view.items():
@@ -78,7 +79,9 @@ class Grid:
             view = self._view(viewers, alteration, framed, [split for _, split in splits])
             yield from self._run([_Task(own, split, view) for own, split in splits], measure)
 
-    def _run[Measured](self, tasks: list[_Task], measure: Callable[[Scored], Measured]) -> Iterator[tuple[Scored, Measured]]:
+    def _run[Measured](
+        self, tasks: list[_Task], measure: Callable[[Scored], Measured]
+    ) -> Iterator[tuple[Scored, Measured]]:
         """Whole splits run side by side where they can. The other methods take turns, and spread their own work."""
 
         def measured(task: _Task) -> Iterator[tuple[Scored, Measured]]:

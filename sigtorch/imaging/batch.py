@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -13,7 +14,6 @@ from sigtorch.imaging.skeletons import Skeletons
 from sigtorch.imaging.views import rotated_views
 from sigtorch.kernels.backend import Backend
 from sigtorch.kernels.crops import Crops
-from functools import cached_property
 from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.taps import cubic_taps
 

@@ -1,13 +1,13 @@
 """All that stands out from a scan's paper, as connected pieces, and which of those make up the signature."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sigtorch.imaging.levels import Levels, find_levels
 from sigtorch.kernels.components import label_runs
 from sigtorch.kernels.jit import brief_kernel
-from functools import cached_property
 from sigtorch.kernels.scan import (
     AREA,
     BOTTOM,

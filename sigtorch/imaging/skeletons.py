@@ -1,12 +1,12 @@
 """Skeletons as lists of points. A skeleton inks about one pixel in forty, so features count points, not pixels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
 from sigtorch.kernels.backend import Backend
-from functools import cached_property
 from sigtorch.kernels.neighbourhoods import DEGREES
 from sigtorch.kernels.strip import Strip
 from sigtorch.kernels.transfer import constant

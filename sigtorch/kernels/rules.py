@@ -1,6 +1,6 @@
 """Per-pixel rules, written once. Torch calls them as they are; Numba and Triton compile them."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 Plane = Any  # a tensor of pixels, or a machine word of them
 

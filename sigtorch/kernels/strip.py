@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from sigtorch.kernels.crops import groups
-from functools import cached_property
 from sigtorch.kernels.transfer import upload
 
 GAP = 2  # blank rows around each image, so that kernels read neighbours without bounds checks

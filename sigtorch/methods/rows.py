@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +12,6 @@ from torch import Tensor
 from sigtorch.features import Extractor
 from sigtorch.kernels.transfer import upload
 from sigtorch.models import Coding
-
 
 
 @dataclass(frozen=True, eq=False)

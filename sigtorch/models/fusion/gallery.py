@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,7 +20,6 @@ from sigtorch.models.fusion.metric import Metric
 from sigtorch.models.pairs import Memory
 from sigtorch.models.stroke_distance import backward_distance, discounted_distance, match_both_ways
 from sigtorch.threads import parallel_map
-
 
 VIEWS_KEPT, PAIRS_KEPT = 20_000, 1_200_000  # about 0.6 and 0.45 GB at most
 VIEWS_AT_ONCE = {"cpu": 16, "cuda": 4096}  # on a CPU, what fits in its cache

@@ -1,13 +1,11 @@
 """Claims side by side on a CPU. Each writer keeps to one lane, whose memory then needs no lock."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from sigtorch.models.fusion.gallery import Gallery
 from sigtorch.threads import parallel_map, thread_count, using_threads
-
 
 MOST_LANES = 4  # more would only queue for the GIL. Further threads work within the lanes
 CLAIMS_WORTH_THREADS = 64
