@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable
-from typing import TypeAlias
 
 type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
