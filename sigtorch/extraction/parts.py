@@ -18,7 +18,7 @@ PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, Path, tor
 # What Python itself writes into a class, and follows from its source.
 _BOOKKEEPING = {
     *("__dict__", "__weakref__", "__slotnames__", "_abc_impl", "__annotations__", "__orig_bases__", "__parameters__"),
-    *("__dataclass_fields__", "__dataclass_params__"),
+    *("__dataclass_fields__", "__dataclass_params__", "__annotate_func__", "__annotations_cache__"),
 }
 
 

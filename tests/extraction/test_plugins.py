@@ -141,7 +141,7 @@ def failing(batch):
 
 def test_an_exception_names_the_plug_in_and_its_own_line(inks):
     line = failing.__code__.co_firstlineno + 1
-    with pytest.raises(SigtorchError, match=rf"features mine: RuntimeError: mat1 .*test_plugins.py, line {line}\)"):
+    with pytest.raises(SigtorchError, match=rf"features mine: RuntimeError: .*mat1 .*test_plugins.py, line {line}\)"):
         rows(inks, failing)
 
 

@@ -94,7 +94,7 @@ def test_the_regression_is_scikit_learns_and_keeps_distances_falling():
     labels = values @ [-1, 0.3, 4] + random.logistic(size=400) > 3
     terms = dict(zip("abc", values.T, strict=True))
     found = fit_logistic(terms, labels, shares, 1e-9, falling={"a", "c"})
-    oracle = LogisticRegression(C=1e9, tol=1e-10).fit(values[:, :2], labels, shares)
+    oracle = LogisticRegression(alpha=0, tol=1e-10).fit(values[:, :2], labels, shares)
     assert found == pytest.approx(
         dict(zip(["constant", "a", "b"], [*oracle.intercept_, *oracle.coef_[0]], strict=True)), abs=1e-3
     )
